@@ -1,0 +1,5 @@
+"""A playtest's rows as numbers, the same for ratings and for pairs."""
+
+from whyfun.dataset.rows import BOTH, FIRST, NEITHER, SECOND, Comment, Dataset
+
+__all__ = ["BOTH", "FIRST", "NEITHER", "SECOND", "Comment", "Dataset"]

@@ -1,0 +1,6 @@
+"""The study file: what is set, asked and measured in a playtest."""
+
+from whyfun.study.definition import Study
+from whyfun.study.variable import Kind, Role, Source, Value, Variable
+
+__all__ = ["Kind", "Role", "Source", "Study", "Value", "Variable"]
