@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -24,11 +25,9 @@ def shared():
     return SHARED
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
-    """The system's Chromium, driven by Playwright."""
-    import shutil
-
+    """The system's Chromium. One a module, since Playwright holds the thread's event loop."""
     from playwright.sync_api import sync_playwright
 
     chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
