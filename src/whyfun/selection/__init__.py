@@ -1,0 +1,1 @@
+"""The published ways of choosing features, and an honest score for each."""
