@@ -1,0 +1,1 @@
+"""The models that selectors fit: a forest, support vector machines and preference learners."""
