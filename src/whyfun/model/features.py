@@ -1,0 +1,73 @@
+"""A model's inputs, and their codes: the number itself, a level's place, or NaN if missing."""
+
+import math
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from whyfun.arrays import Floats
+
+Value = bool | int | float | str
+
+# Narrower than float(), so that every client reads the same texts as numbers.
+DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
+TRUTHS = {"false": 0.0, "true": 1.0}
+
+
+class Feature:
+    """One entry of the file's `features`, at `index` among a row's codes."""
+
+    def __init__(self, name: str, index: int, spec: Mapping[str, Any]) -> None:
+        self.name = name
+        self.index = index
+        self.levels: list[Value] = spec.get("levels") or []
+        self.ordered = spec.get("ordered") is not False
+        self.integer = spec.get("integer") is True
+        bounds = [0, len(self.levels) - 1] if self.levels else [spec["low"], spec["high"]]
+        self.low, self.high = numbers(bounds, f"the bounds of {name!r}").tolist()
+        if self.low > self.high:
+            raise ValueError(f"the bounds of {name!r} are reversed")
+        self._places: dict[str | float, float] = {}
+        for place, level in enumerate(self.levels):
+            self._places.setdefault(_number(level), float(place))
+            if isinstance(level, str):
+                self._places.setdefault(level.strip().lower(), float(place))
+        self.parameter = spec["role"] == "parameter"
+        self.adjustable = self.parameter and spec.get("adjustable") is True
+        self.default = self.encode(spec.get("default"))
+        if self.parameter and math.isnan(self.default):
+            raise ValueError(f"{name!r} has no valid default")
+
+    def encode(self, value: object) -> float:
+        if not self.levels:
+            return _number(value)
+        if isinstance(value, str) and (text := value.strip().lower()) in self._places:
+            return self._places[text]
+        number = _number(value)
+        return number if math.isnan(number) else self._places.get(number, math.nan)
+
+    def decode(self, code: float) -> Value:
+        if self.levels:
+            return self.levels[int(code)]
+        return int(code) if self.integer and code.is_integer() else code
+
+
+def numbers(values: object, what: str) -> Floats:
+    """A list of finite numbers from the file."""
+    if not isinstance(values, list | tuple) or not all(
+        isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+        for value in values
+    ):
+        raise ValueError(f"{what} must be numbers")
+    return np.array(values, dtype=np.float64)
+
+
+def _number(value: object) -> float:
+    if isinstance(value, str):
+        text = value.strip().lower()
+        return float(text) if DECIMAL.fullmatch(text) else TRUTHS.get(text, math.nan)
+    return float(value) if isinstance(value, float | Real | Decimal | np.bool_) else math.nan
