@@ -7,11 +7,14 @@ from typing import Annotated
 
 import typer
 
+from whyfun.cli.simulate import simulate
 from whyfun.cli.terminal import complain, say
 from whyfun.errors import InputError
 
 # In the order of a playtest, which is the order of the help.
-COMMANDS: list[Callable[..., None]] = []
+COMMANDS: list[Callable[..., None]] = [
+    simulate,
+]
 
 # Without Rich's formatting the help comes twice as fast, and [brackets] in it stay text.
 app = typer.Typer(
