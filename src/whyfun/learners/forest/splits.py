@@ -1,0 +1,171 @@
+"""Find a node's best split, scoring sixteen cuts of a feature at a time."""
+
+from whyfun.learners.forest.chance import advance, below
+from whyfun.learners.forest.columns import MOST_CHOICES
+from whyfun.learners.forest.layout import Growth, Sample
+from whyfun.learners.forest.machine import (
+    WIDTH,
+    Lanes,
+    Pointer,
+    as_floats,
+    at,
+    choose,
+    float_bits,
+    following,
+    gather,
+    in_lane,
+    lane_numbers,
+    largest,
+    load,
+    part,
+    where,
+    zeros,
+)
+
+EXACT_ROWS = 64
+"""Up to this many rows in a node, the value of each is tried as a threshold."""
+GRID = 2 * WIDTH
+"""Thresholds tried for each candidate in a larger node, before closing in on the best."""
+LISTED_CHOICES = 5
+"""Up to this many choices, every way to part them has a lane."""
+
+
+@part
+def best_split(
+    sample: Sample, growth: Growth, start: int, end: int, size: int, tries: int, state: int
+) -> tuple[int, int]:
+    """The best (feature, cut) among `tries` of the first `size` features, or (-1, 0) for none.
+
+    A cut is a bit set of choices, or the highest code that goes left. Candidates come in random
+    order and the first wins a tie.
+    """
+    best_score, best_feature, best_cut, best_gap = 0, -1, 0, 1
+    tried = 0
+    while tried < tries:
+        state = advance(state)
+        drawn = tried + below(state, size - tried)
+        feature = growth.features[drawn]
+        growth.features[drawn] = growth.features[tried]
+        growth.features[tried] = feature
+        tried = following(tried)
+
+        column = at(sample.codes, feature * sample.row_count)
+        levels, by_subset = sample.levels[feature], sample.by_subset[feature] != 0
+        by_row = levels > WIDTH + 1 and end - start <= EXACT_ROWS and not by_subset
+        first, last, gap = 0, levels - 1, 1
+        if by_row:
+            first, last = start, end
+        elif by_subset:
+            if levels > LISTED_CHOICES:
+                last = levels
+                pivot = growth.rows[start + below(advance(~state), end - start)]
+                _tally_shares(sample, growth, column, levels, start, end, sample.labels[pivot])
+        elif levels > WIDTH + 1:
+            first, last = _extremes(growth, column, start, end)
+            gap = (last - first + GRID - 1) // GRID
+            first += gap >> 1
+        while first < last:
+            if by_row:
+                cuts = gather(column, at(growth.rows, first))
+            elif by_subset and levels > LISTED_CHOICES:
+                cuts = _subsets_by_share(growth, levels, first)
+            else:
+                cuts = lane_numbers() * gap + first
+            score, cut = _best_cut(growth, column, start, end, cuts, by_subset, state)
+            better = score > best_score
+            best_score = choose(better, score, best_score)
+            best_feature = choose(better, feature, best_feature)
+            best_cut = choose(better, cut, best_cut)
+            best_gap = choose(better, gap, best_gap)
+            first += WIDTH * gap
+
+    while best_gap > 1:
+        best_gap = (best_gap + WIDTH // 2 - 1) // (WIDTH // 2)
+        cuts = (lane_numbers() - WIDTH // 2) * best_gap + best_cut
+        column = at(sample.codes, best_feature * sample.row_count)
+        by_subset = sample.by_subset[best_feature] != 0
+        _, best_cut = _best_cut(growth, column, start, end, cuts, by_subset, state)
+    return best_feature, best_cut
+
+
+@part
+def _best_cut(
+    growth: Growth, column: Pointer, start: int, end: int, cuts: Lanes, by_subset: bool, state: int
+) -> tuple[int, int]:
+    """The (score, cut) that lowers Gini impurity most. A cut with an empty side scores 0."""
+    left = right = left_squares = right_squares = as_floats(zeros())
+    place = start
+    while place < end:
+        run_end, run_weight = growth.run_ends[place], growth.run_weights[place]
+        weight = zeros()
+        if by_subset:
+            while place < run_end:
+                row = growth.rows[place]
+                weight += where(cuts & 1 << column[row] != 0, growth.weights[row])
+                place = following(place)
+        else:
+            while place < run_end:
+                row = growth.rows[place]
+                weight += where(cuts >= column[row], growth.weights[row])
+                place = following(place)
+        on_left, on_right = as_floats(weight), as_floats(zeros() + run_weight - weight)
+        left += on_left
+        right += on_right
+        left_squares += on_left * on_left
+        right_squares += on_right * on_right
+    scores = (left_squares * right + right_squares * left) / (left * right + 1e-9)
+    # Each score's last bits give way to its lane's number, shuffled so that ties fall at random.
+    shuffle = state >> 28 & WIDTH - 1
+    best = largest(float_bits(scores) & -WIDTH | lane_numbers() ^ shuffle)
+    return best & -WIDTH, in_lane(cuts, best & WIDTH - 1 ^ shuffle)
+
+
+@part
+def _extremes(growth: Growth, column: Pointer, start: int, end: int) -> tuple[int, int]:
+    lowest, highest = 2**31, 0
+    while start < end:
+        code = column[growth.rows[start]]
+        lowest = choose(code < lowest, code, lowest)
+        highest = choose(code > highest, code, highest)
+        start = following(start)
+    return lowest, highest
+
+
+@part
+def _tally_shares(
+    sample: Sample, growth: Growth, column: Pointer, levels: int, start: int, end: int, label: int
+) -> None:
+    """Put one class's share of each choice, in 2**-24ths, at the head of `tallies`."""
+    shares = growth.tallies
+    hits, totals = at(shares, MOST_CHOICES), at(shares, 2 * MOST_CHOICES)
+    all_hits = all_total = 0
+    while start < end:
+        row = growth.rows[start]
+        hit = choose(sample.labels[row] == label, growth.weights[row], 0)
+        hits[column[row]] += hit
+        totals[column[row]] += growth.weights[row]
+        all_hits += hit
+        all_total += growth.weights[row]
+        start = following(start)
+    choice = 0
+    while choice < levels:
+        # A choice that the node lacks is taken to be like the node as a whole.
+        absent = totals[choice] == 0
+        share = choose(absent, all_hits, hits[choice]) / choose(absent, all_total, totals[choice])
+        shares[choice] = int(share * 2**24)
+        hits[choice] = totals[choice] = 0
+        choice = following(choice)
+
+
+@part
+def _subsets_by_share(growth: Growth, levels: int, first: int) -> Lanes:
+    """For each choice from `first` on, the set of choices whose share is no larger.
+
+    With two classes the best of all subsets is one of these (Breiman and others, 1984).
+    """
+    limits, subsets = load(at(growth.tallies, first)), zeros()
+    choice = 0
+    while choice < levels:
+        subsets += where(limits >= growth.tallies[choice], 1 << choice)
+        choice = following(choice)
+    return subsets
