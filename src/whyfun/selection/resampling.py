@@ -8,13 +8,13 @@ from whyfun.arrays import Bools, Floats, Ints
 LEAST_TEST_SHARE = 11 / 49
 
 
-def renumber(groups: Ints) -> Ints:
+def renumber(groups: Ints | Bools) -> Ints:
     """The same groups, counted from 0 without gaps."""
     return np.unique(groups, return_inverse=True)[1]
 
 
 def group_folds(
-    answers: Floats | Bools, groups: Ints, folds: int, rng: np.random.Generator
+    answers: Floats | Ints | Bools, groups: Ints, folds: int, rng: np.random.Generator
 ) -> Ints:
     """(rows,) Each row's fold, counted from 0.
 
@@ -22,14 +22,14 @@ def group_folds(
     low and high ones. With fewer groups than `folds`, each group is a fold.
     """
     groups = renumber(groups)
-    means = _group_means(answers, groups)
+    means = np.bincount(groups, answers) / np.bincount(groups)
     dealt = np.lexsort((rng.random(len(means)), means))
     return np.asarray(np.argsort(dealt)[groups] % folds)
 
 
-def rarer_class_groups(labels: Bools, groups: Ints) -> int:
-    """How many groups hold the class that fewer hold: the most folds that can each have both."""
-    return min(len(np.unique(groups[labels])), len(np.unique(groups[~labels])))
+def rarest_class_groups(labels: Ints | Bools, groups: Ints, classes: int = 2) -> int:
+    """The fewest groups that any class spans, which is the most folds that can each have all."""
+    return min(len(np.unique(groups[labels == label])) for label in range(classes))
 
 
 def hold_out_quarter(strata: Ints, groups: Ints, rng: np.random.Generator) -> Bools:
@@ -39,23 +39,25 @@ def hold_out_quarter(strata: Ints, groups: Ints, rng: np.random.Generator) -> Bo
     """
     _, first_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
     strata = renumber(strata[first_rows])
-    sizes = np.bincount(strata)
     shuffled = rng.permutation(len(strata))
-    places = np.argsort(np.lexsort((shuffled, strata))) - (np.cumsum(sizes) - sizes)[strata]
-    depth = (places + 1) / sizes[strata]
+    depth = (_places_within(strata, shuffled) + 1) / np.bincount(strata)[strata]
     count = max(int(np.sum(depth <= 0.25)), round(LEAST_TEST_SHARE * len(strata)))
     return np.isin(groups, np.lexsort((shuffled, depth))[:count])
 
 
-def bootstrap_counts(labels: Bools, groups: Ints, samples: int, rng: np.random.Generator) -> Ints:
+def bootstrap_counts(
+    labels: Ints | Bools, groups: Ints, samples: int, rng: np.random.Generator
+) -> Ints:
     """(samples, rows) How often each stratified bootstrap draws each row.
 
-    The strata are the groups with only one class, only the other, and both.
+    Groups are drawn whole, among those that have the same lowest and highest label.
     """
     groups = renumber(groups)
-    means = _group_means(labels, groups)
-    strata = np.ceil(means) + np.floor(means)
-    counts = np.zeros((samples, len(means)), dtype=np.int64)
+    lowest, highest = np.full(groups.max() + 1, labels.max(), int), np.zeros(groups.max() + 1, int)
+    np.minimum.at(lowest, groups, labels)
+    np.maximum.at(highest, groups, labels)
+    strata = lowest * (highest.max() + 1) + highest
+    counts = np.zeros((samples, len(strata)), dtype=np.int64)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
         chances = np.full(len(members), 1 / len(members))
@@ -64,22 +66,28 @@ def bootstrap_counts(labels: Bools, groups: Ints, samples: int, rng: np.random.G
 
 
 def subsample(
-    groups: Ints, most: int, rng: np.random.Generator, first: Bools | None = None
+    groups: Ints, most: int, rng: np.random.Generator, strata: Ints | Bools | None = None
 ) -> Ints:
     """The places, in order, of at most `most` rows from randomly chosen groups.
 
-    Groups are taken whole unless they are so large that fewer than 40 would fit; then each gives
-    a random part of its rows. Rows marked `first` are taken before all others.
+    Groups are taken whole, unless they are so large that fewer than 40 would fit: then each gives
+    a random part of its rows. A third of the room is shared equally among the `strata`, so that
+    a rare answer is not lost.
     """
     if len(groups) <= most:
         return np.arange(len(groups))
     groups = renumber(groups)
-    sizes = np.bincount(groups)
-    places = np.argsort(np.lexsort((rng.random(len(groups)), groups)))
-    rounds = (places - (np.cumsum(sizes) - sizes)[groups]) // max(1, most // 40)
-    later = np.zeros(len(groups), dtype=bool) if first is None else ~first
-    return np.sort(np.lexsort((rng.permutation(len(sizes))[groups], rounds, later))[:most])
+    rounds = _places_within(groups, rng.permutation(len(groups))) // max(1, most // 40)
+    turns = rounds * len(groups) + rng.permutation(groups.max() + 1)[groups]
+    if strata is not None:
+        strata = renumber(strata)
+        turns[_places_within(strata, turns) < most // (3 * (strata.max() + 1))] = -1
+    return np.sort(np.argsort(turns, kind="stable")[:most])
 
 
-def _group_means(answers: Floats | Bools, groups: Ints) -> Floats:
-    return np.asarray(np.bincount(groups, answers) / np.bincount(groups))
+def _places_within(classes: Ints, keys: Ints) -> Ints:
+    """Each item's place, from 0, among those of its class when they are sorted by `keys`."""
+    sizes = np.bincount(classes)
+    places = np.empty_like(classes)
+    places[np.lexsort((keys, classes))] = np.arange(len(classes))
+    return np.asarray(places - (np.cumsum(sizes) - sizes)[classes])

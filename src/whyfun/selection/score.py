@@ -79,7 +79,7 @@ def pooled_score(metric: Metric, truth: Bools, predicted: Bools, units: Sequence
     if metric == "mcc":
         value, baseline, lowest = float(mcc(truth, predicted).mean()), 0.0, -1.0
         agreement = (_standardised(truth) * _standardised(predicted)).mean(axis=0)
-        chance_variance = np.mean(_correlations(truth) * _correlations(predicted))
+        chance_variance = float(np.mean(_correlations(truth) * _correlations(predicted)))
     else:
         value, lowest = float(accuracy(truth, predicted).mean()), 0.0
         baseline = float(np.mean(np.abs(truth.mean(axis=1) - 0.5)) + 0.5)
