@@ -1,6 +1,7 @@
 """Turn what users pass to an estimator (arrays, pandas or polars) into plain numbers."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -115,8 +116,13 @@ def _kind(column: Any) -> tuple[Codes | None, bool]:
         measured = dtype.is_numeric() or dtype.is_temporal() or dtype.to_python() is bool
     if measured:
         return None, False
-    labels = [label for label in set(column.to_list()) if not _is_missing(label)]
-    if str(dtype) == "object" and not any(isinstance(label, str) for label in labels):
+    try:
+        labels = [label for label in set(column.to_list()) if not _is_missing(label)]
+    except TypeError as error:
+        raise InputError(
+            f"Column {column.name!r} should hold numbers or labels ({error}). Leave it out."
+        ) from error
+    if str(dtype) != "category" and not any(isinstance(label, str) for label in labels):
         return None, False
     return {label: code for code, label in enumerate(sorted(labels, key=repr))}, True
 
@@ -141,14 +147,23 @@ def _numbers(table: Any, codes: list[Codes | None]) -> Floats:
 
 
 def _measurements(column: Any) -> Any:
-    cells = column.to_numpy()
+    zoned = getattr(column.dtype, "tz", None)
+    cells = (column.dt.tz_convert(None) if zoned else column).to_numpy()
     if cells.dtype.kind in "mM":
-        return (cells - np.zeros((), cells.dtype)) / np.timedelta64(1, "s")
+        return _seconds(cells)
     if cells.dtype.kind != "O":
         return cells
     try:
-        return [np.nan if _is_missing(cell) else float(cell) for cell in cells]
+        return [np.nan if _is_missing(cell) else _number(cell) for cell in cells]
     except (TypeError, ValueError) as error:
         raise InputError(
             f"Column {column.name!r} should hold numbers ({error}). Convert it or leave it out."
         ) from error
+
+
+def _number(cell: Any) -> float:
+    return _seconds(np.datetime64(cell)) if isinstance(cell, date) else float(cell)
+
+
+def _seconds(times: Any) -> Any:
+    return (times - np.zeros((), times.dtype)) / np.timedelta64(1, "s")

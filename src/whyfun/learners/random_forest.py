@@ -63,10 +63,16 @@ class RandomForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"n_estimators is {self.n_estimators!r}. Use a whole number from 1.")
         values, self.coding_ = read_features(self, X)
         self.classes_, labels = read_classes(y, len(values))
+        numbers = read_groups(groups, len(values))
+        if groups is not None and not numbers.any():
+            raise InputError(
+                "All rows are in one group, so none could be left out of a tree's bag. "
+                "Give each player a group of their own, or leave `groups` out."
+            )
         self.forest_ = forest.fit(
             forest.prepare(values, self.coding_.unordered),
             labels,
-            read_groups(groups, len(values)),
+            numbers,
             trees=self.n_estimators,
             seed=check_random_state(self.random_state).randint(2**31 - 1),
             jobs=self.n_jobs,

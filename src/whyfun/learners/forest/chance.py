@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whyfun.learners.forest.machine import part
+from whyfun.learners.forest.machine import Pointer, part
 
 
 @part
@@ -24,3 +24,13 @@ def scramble(seed: int) -> int:
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return np.int64(bits ^ bits >> np.uint64(31))  # type: ignore[return-value]
+
+
+@part
+def deal(deck: Pointer, dealt: int, size: int, state: int) -> int:
+    """Draw one of `deck[dealt:size]`, and move it to `deck[dealt]`."""
+    drawn = dealt + below(state, size - dealt)
+    card: int = deck[drawn]
+    deck[drawn] = deck[dealt]
+    deck[dealt] = card
+    return card

@@ -8,16 +8,12 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from whyfun.arrays import Floats, Ints
+from whyfun.learners.forest import lockstep, single
 from whyfun.learners.forest.columns import Codes, Columns, nearest_codes
-from whyfun.learners.forest.layout import (
-    BATCH,
-    NODE,
-    Sample,
-    room_to_grow,
-    room_to_walk,
-    take_sample,
-)
-from whyfun.learners.forest.sweep import Poll, Sweep, run_poll, run_sweep
+from whyfun.learners.forest.nodes import NODE
+from whyfun.learners.forest.sample import Sample, take_sample
+from whyfun.learners.forest.sweep import Sweep
+from whyfun.learners.forest.votes import QUEUE, Poll, run_poll
 
 TASK = 200_000
 """Rows times trees in one task for a thread: some milliseconds of work."""
@@ -131,7 +127,7 @@ def _sweep(
         raise ValueError("A ranking lists distinct features, and each size is a part of it.")
     if trees < 1:
         raise ValueError("A forest needs at least one tree.")
-    tests = sample.row_count - sample.train_count
+    tests = sample.test_count
     voters = (len(sizes), tests) if tests else (1, sample.train_count)
     sweep = Sweep(
         ranking=ranking,
@@ -141,11 +137,12 @@ def _sweep(
         seed=int(seed),
         votes=np.zeros((*voters, sample.class_count), dtype=np.int32),
         losses=np.zeros(sample.feature_count),
-        nodes=np.empty(NODE * sample.train_count * (trees if keep else 1), dtype=np.int32),
         keep=keep,
+        nodes=np.empty(NODE * sample.train_count * trees * keep, dtype=np.int32),
         roots=np.zeros(trees + 1, dtype=np.int64),
+        queue=np.empty(QUEUE, dtype=np.int64),
     )
-    run_sweep(sample, room_to_grow(sample), room_to_walk(sample), sweep)
+    (lockstep if lockstep.suits(sample) else single).run(sample, sweep)
     return sweep
 
 
@@ -166,7 +163,7 @@ def _in_tasks(
 def _poll(nodes: Codes, roots: Ints, codes: Codes, classes: int) -> Codes:
     rows = codes.shape[1]
     votes = np.zeros((rows, classes), dtype=np.int32)
-    queue = np.empty(2 * BATCH, dtype=np.int64)
+    queue = np.empty(QUEUE, dtype=np.int64)
     run_poll(Poll(nodes, roots, len(roots) - 1, codes, rows, queue, votes, classes))
     return votes
 

@@ -1,18 +1,16 @@
-"""The compiled entry points: grow a series of forests, and poll stored trees."""
+"""A series of forests grown in one compiled call, and the steps that both growers share."""
 
 import math
 from typing import NamedTuple
 
-from whyfun.kernels import kernel
-from whyfun.learners.forest.chance import advance, below, scramble
-from whyfun.learners.forest.layout import Growth, Sample, Walks
-from whyfun.learners.forest.machine import Pointer, at, following, part, pointers
-from whyfun.learners.forest.trees import draw_bag, grow_tree
-from whyfun.learners.forest.walks import add_losses, add_votes
+from whyfun.learners.forest.chance import advance, deal
+from whyfun.learners.forest.machine import Pointer, at, following, part
+from whyfun.learners.forest.sample import Sample
+from whyfun.learners.forest.votes import add_votes
 
 
 class Sweep(NamedTuple):
-    """A series of forests, each on the first features of a ranking, and what they yield.
+    """Forests on the first features of a ranking, and what they yield.
 
     With test rows in the sample, each forest votes on them. Without, it weighs its features out
     of bag and sorts its part of the ranking by their importance.
@@ -28,79 +26,49 @@ class Sweep(NamedTuple):
     """(forests, test rows, classes), or out of bag (training rows, classes)."""
     losses: Pointer
     """(features,) Accuracy lost by permuting, summed over the last forest with that feature."""
-    nodes: Pointer
     keep: bool
-    """Whether trees follow one another in `nodes`, or each replaces the last."""
+    """Whether to copy trees to `nodes`."""
+    nodes: Pointer
     roots: Pointer
     """(trees + 1,) Where each tree starts in `nodes`."""
-
-
-@kernel()
-def run_sweep(sample: Sample, growth: Growth, walks: Walks, sweep: Sweep) -> None:
-    _run(pointers(sample), pointers(growth), pointers(walks), pointers(sweep))
+    queue: Pointer
 
 
 @part
-def _run(sample: Sample, growth: Growth, walks: Walks, sweep: Sweep) -> None:
-    state, tests = scramble(sweep.seed), sample.row_count - sample.train_count
-    for forest in range(sweep.forests):
-        size = sweep.sizes[forest]
-        tries, place = int(math.sqrt(size)), 0
-        while place < size:
-            growth.features[place] = sweep.ranking[place]
-            sweep.losses[sweep.ranking[place]] = 0.0
+def start_forest(sweep: Sweep, forest: int, deck: Pointer) -> tuple[int, int]:
+    """Put a forest's features in `deck`; return their number, and how many a node tries."""
+    size, place = sweep.sizes[forest], 0
+    while place < size:
+        deck[place] = sweep.ranking[place]
+        sweep.losses[deck[place]] = 0.0
+        place = following(place)
+    return size, int(math.sqrt(size))
+
+
+@part
+def finish_tree(
+    sample: Sample, sweep: Sweep, forest: int, tree: int, nodes: Pointer, length: int
+) -> None:
+    """Keep a tree if that is wanted, and take its votes on any test rows."""
+    if sweep.keep:
+        kept, place = at(sweep.nodes, sweep.roots[tree]), 0
+        while place < length:
+            kept[place] = nodes[place]
             place = following(place)
-        for tree in range(sweep.trees):
-            state = advance(state)
-            nodes = at(sweep.nodes, sweep.roots[tree])
-            bagged = draw_bag(sample, growth, scramble(state))
-            length = grow_tree(sample, growth, nodes, bagged, size, tries, state + 1)
-            sweep.roots[tree + 1] = sweep.roots[tree] + length * sweep.keep
-            if tests:
-                votes = at(sweep.votes, forest * tests * sample.class_count)
-                codes = at(sample.codes, sample.train_count)
-                add_votes(
-                    codes, sample.row_count, tests, nodes, walks.queue, votes, sample.class_count
-                )
-            else:
-                seed = scramble(state + 2)
-                add_losses(sample, growth, walks, nodes, sweep.votes, sweep.losses, seed)
-        if not tests:
-            _sort_by_loss(sweep.ranking, size, sweep.losses, scramble(state + 3))
+        sweep.roots[tree + 1] = sweep.roots[tree] + length
+    tests, classes = sample.test_count, sample.class_count
+    codes, votes = at(sample.codes, sample.train_count), at(sweep.votes, forest * tests * classes)
+    add_votes(codes, sample.stride, tests, nodes, sweep.queue, votes, classes)
 
 
 @part
-def _sort_by_loss(ranking: Pointer, size: int, losses: Pointer, state: int) -> None:
+def sort_by_loss(sweep: Sweep, size: int, state: int) -> None:
     """Insertion sort, largest first, taking features in random order so that ties fall so."""
+    ranking, losses = sweep.ranking, sweep.losses
     for done in range(size):
         state = advance(state)
-        drawn = done + below(state, size - done)
-        feature, place = ranking[drawn], done
-        ranking[drawn] = ranking[done]
+        feature, place = deal(ranking, done, size, state), done
         while place > 0 and losses[ranking[place - 1]] < losses[feature]:
             ranking[place] = ranking[place - 1]
             place -= 1
         ranking[place] = feature
-
-
-class Poll(NamedTuple):
-    """Stored trees, and new rows for them to vote on."""
-
-    nodes: Pointer
-    roots: Pointer
-    trees: int
-    codes: Pointer
-    """(features, rows)"""
-    row_count: int
-    queue: Pointer
-    votes: Pointer
-    """(rows, classes)"""
-    class_count: int
-
-
-@kernel()
-def run_poll(arrays: Poll) -> None:
-    poll = pointers(arrays)
-    for tree in range(poll.trees):
-        nodes, rows = at(poll.nodes, poll.roots[tree]), poll.row_count
-        add_votes(poll.codes, rows, rows, nodes, poll.queue, poll.votes, poll.class_count)

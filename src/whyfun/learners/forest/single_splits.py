@@ -1,26 +1,27 @@
 """Find a node's best split, scoring sixteen cuts of a feature at a time."""
 
-from whyfun.learners.forest.chance import advance, below
+from typing import NamedTuple
+
+import numpy as np
+
+from whyfun.learners.forest.chance import advance, below, deal
 from whyfun.learners.forest.columns import MOST_CHOICES
-from whyfun.learners.forest.layout import Growth, Sample
-from whyfun.learners.forest.machine import (
+from whyfun.learners.forest.lanes import (
     WIDTH,
     Lanes,
-    Pointer,
     as_floats,
-    at,
-    choose,
     float_bits,
-    following,
     gather,
     in_lane,
     lane_numbers,
     largest,
     load,
-    part,
+    spread,
     where,
-    zeros,
 )
+from whyfun.learners.forest.machine import Pointer, at, choose, following, part
+from whyfun.learners.forest.nodes import NODE
+from whyfun.learners.forest.sample import Sample
 
 EXACT_ROWS = 64
 """Up to this many rows in a node, the value of each is tried as a threshold."""
@@ -28,6 +29,47 @@ GRID = 2 * WIDTH
 """Thresholds tried for each candidate in a larger node, before closing in on the best."""
 LISTED_CHOICES = 5
 """Up to this many choices, every way to part them has a lane."""
+
+
+class Growth(NamedTuple):
+    """Room to grow one tree.
+
+    A node is a stretch of `rows`, made of one run for each class in it. `rows` has two halves,
+    and a split writes its children to the same stretch of the other half.
+    """
+
+    draws: Pointer
+    weights: Pointer
+    """How often the bag holds each row."""
+    rows: Pointer
+    run_ends: Pointer
+    """At the place where a run starts, the place where it ends."""
+    run_weights: Pointer
+    pending: Pointer
+    """A stack of (node, start, end) still to be split."""
+    deck: Pointer
+    """The features in play, shuffled as candidates are drawn."""
+    nodes: Pointer
+    tallies: Pointer
+    """Three numbers for each choice of an unordered feature."""
+    half: int
+
+
+def room_to_grow(sample: Sample) -> Growth:
+    # Lanes read up to WIDTH places past a node's end, and must find real rows there.
+    half = sample.train_count + WIDTH
+    return Growth(
+        draws=np.zeros(sample.group_count, dtype=np.int32),
+        weights=np.empty(sample.train_count, dtype=np.int32),
+        rows=np.zeros(2 * half, dtype=np.int32),
+        run_ends=np.empty(2 * half, dtype=np.int64),
+        run_weights=np.empty(2 * half, dtype=np.int32),
+        pending=np.empty(3 * half, dtype=np.int64),
+        deck=np.empty(sample.feature_count, dtype=np.int64),
+        nodes=np.empty(NODE * sample.train_count, dtype=np.int32),
+        tallies=np.zeros(3 * MOST_CHOICES, dtype=np.int32),
+        half=half,
+    )
 
 
 @part
@@ -43,13 +85,10 @@ def best_split(
     tried = 0
     while tried < tries:
         state = advance(state)
-        drawn = tried + below(state, size - tried)
-        feature = growth.features[drawn]
-        growth.features[drawn] = growth.features[tried]
-        growth.features[tried] = feature
+        feature = deal(growth.deck, tried, size, state)
         tried = following(tried)
 
-        column = at(sample.codes, feature * sample.row_count)
+        column = at(sample.codes, feature * sample.stride)
         levels, by_subset = sample.levels[feature], sample.by_subset[feature] != 0
         by_row = levels > WIDTH + 1 and end - start <= EXACT_ROWS and not by_subset
         first, last, gap = 0, levels - 1, 1
@@ -82,7 +121,7 @@ def best_split(
     while best_gap > 1:
         best_gap = (best_gap + WIDTH // 2 - 1) // (WIDTH // 2)
         cuts = (lane_numbers() - WIDTH // 2) * best_gap + best_cut
-        column = at(sample.codes, best_feature * sample.row_count)
+        column = at(sample.codes, best_feature * sample.stride)
         by_subset = sample.by_subset[best_feature] != 0
         _, best_cut = _best_cut(growth, column, start, end, cuts, by_subset, state)
     return best_feature, best_cut
@@ -93,22 +132,22 @@ def _best_cut(
     growth: Growth, column: Pointer, start: int, end: int, cuts: Lanes, by_subset: bool, state: int
 ) -> tuple[int, int]:
     """The (score, cut) that lowers Gini impurity most. A cut with an empty side scores 0."""
-    left = right = left_squares = right_squares = as_floats(zeros())
+    left = right = left_squares = right_squares = spread(0.0)
     place = start
     while place < end:
         run_end, run_weight = growth.run_ends[place], growth.run_weights[place]
-        weight = zeros()
+        weight = spread(0)
         if by_subset:
             while place < run_end:
                 row = growth.rows[place]
-                weight += where(cuts & 1 << column[row] != 0, growth.weights[row])
+                weight += where(cuts & 1 << column[row] != 0, growth.weights[row], 0)
                 place = following(place)
         else:
             while place < run_end:
                 row = growth.rows[place]
-                weight += where(cuts >= column[row], growth.weights[row])
+                weight += where(cuts >= column[row], growth.weights[row], 0)
                 place = following(place)
-        on_left, on_right = as_floats(weight), as_floats(zeros() + run_weight - weight)
+        on_left, on_right = as_floats(weight), as_floats(spread(run_weight) - weight)
         left += on_left
         right += on_right
         left_squares += on_left * on_left
@@ -163,9 +202,9 @@ def _subsets_by_share(growth: Growth, levels: int, first: int) -> Lanes:
 
     With two classes the best of all subsets is one of these (Breiman and others, 1984).
     """
-    limits, subsets = load(at(growth.tallies, first)), zeros()
+    limits, subsets = load(growth.tallies, first), spread(0)
     choice = 0
     while choice < levels:
-        subsets += where(limits >= growth.tallies[choice], 1 << choice)
+        subsets += where(limits >= growth.tallies[choice], 1 << choice, 0)
         choice = following(choice)
     return subsets
