@@ -7,6 +7,538 @@
 /** @typedef {Record<string, unknown>} Row Parameters, traits and telemetry by name. */
 
 // ---------------------------------------------------------------------------------------------
+// Recording a playtest.
+
+const BATCH_SECONDS = 2;
+const BATCH_CHARACTERS = 16000; // Browsers let 64 kB outlive a page, at up to 3 bytes a character.
+const LONGEST_PAUSE = 30;
+
+/**
+ * @typedef {object} PlaytestOptions
+ * @property {string} [player] Who plays. By default, a random id that this browser keeps.
+ * @property {number} [patience] The most seconds that `start`, `finish` and `flush` wait (5).
+ * @property {number} [timeout] The seconds after which a request is sent again (10).
+ * @property {(error: Error) => void} [onError] Hears of every failure. By default, the console.
+ * @property {Shelf} [storage] In place of the browser's localStorage and sessionStorage.
+ */
+/** @typedef {Pick<Storage, "getItem" | "setItem" | "removeItem" | "key" | "length">} Shelf */
+/** @typedef {{parameters: Settings}} Game */
+
+/**
+ * A game's link to `whyfun serve`. Nothing here throws or rejects because of the network: what
+ * cannot be sent waits in localStorage, and goes when the server answers, even after a restart.
+ *
+ * @example
+ * const playtest = new Playtest("http://localhost:8000");
+ * const session = await playtest.start({ defaults: { speed: 1 } });
+ * session.event("smash", { response: 0.41 });
+ * await session.finish({ fun: 4 });
+ */
+export class Playtest {
+  /** @type {Link} */ #link;
+  /** @type {Outbox} */ #outbox;
+  /** @type {Drawer} */ #tab;
+  /** @type {Session | undefined} */ #session;
+  /** @type {Promise<Session> | undefined} */ #starting;
+  #query = new URLSearchParams(globalThis.location?.search);
+  #listening = new AbortController();
+
+  /**
+   * @param {string} [server] By default, the server that sent the player here, or this page's own.
+   * @param {PlaytestOptions} [options]
+   */
+  constructor(
+    server,
+    { player, patience = 5, timeout = 10, onError = console.warn, storage } = {},
+  ) {
+    server ??= this.#query.get("whyfun_server") ?? globalThis.location?.origin;
+    check(
+      /^https?:\/\//i.test(server),
+      `The server's address must begin with http, not '${server}'.`,
+    );
+    this.#link = new Link(server.replace(/\/+$/, ""), patience, timeout, onError);
+    const prefix = `whyfun ${this.#link.server} `;
+    const lasting = new Drawer(() => storage ?? localStorage, prefix, this.#link);
+    // The open session belongs to one tab, so that two tabs never write into the same game.
+    this.#tab = new Drawer(() => storage ?? sessionStorage, prefix, this.#link);
+    this.#outbox = new Outbox(this.#link, lasting);
+    /** Who plays. Change it between sessions when testers share a device. @type {string} */
+    this.player = player ?? lasting.read("player") ?? lasting.write("player", randomKey());
+    for (const type of ["pagehide", "visibilitychange", "online"]) {
+      globalThis.addEventListener?.(type, () => this.flush(), { signal: this.#listening.signal });
+    }
+  }
+
+  /** How many requests the server has yet to acknowledge. */
+  get pending() {
+    return this.#outbox.size;
+  }
+
+  /**
+   * Get this player's settings. Until it is finished, the same session comes back, even after a
+   * reload. If the server does not answer in time, the session has `defaults` and records nothing.
+   * @param {{traits?: Row, defaults?: Settings}} [options]
+   * @returns {Promise<Session>}
+   */
+  start({ traits, defaults = {} } = {}) {
+    this.#session?.save();
+    const hosted = this.#query.get("whyfun_session");
+    this.#starting ??= (hosted ? this.#join(hosted, defaults) : this.#open(traits)).then(
+      (state) => {
+        const unrecorded = { id: null, games: [{ parameters: defaults }] };
+        this.#starting = undefined;
+        if (state && state.id === this.#session?.id) return this.#session;
+        this.#session = new Session(state ?? unrecorded, this.#link, this.#outbox, this.#tab);
+        return this.#session;
+      },
+    );
+    return this.#starting;
+  }
+
+  /**
+   * Send what is waiting now.
+   * @returns {Promise<boolean>} Whether nothing was left waiting within `patience`.
+   */
+  flush() {
+    this.#session?.save();
+    return this.#outbox.flush();
+  }
+
+  /** Stop sending. What is waiting stays in storage for the next `Playtest`. */
+  close() {
+    this.#listening.abort();
+    this.#outbox.close();
+    this.#session?.save();
+  }
+
+  /** @param {Row | undefined} traits @returns {Promise<SessionState | undefined>} */
+  async #open(traits) {
+    const player = String(this.player);
+    let saved = this.#tab.read("session");
+    // The key is stored first: if the reply is lost, the next try finds the same session.
+    if (saved?.player !== player) saved = this.#tab.write("session", { key: randomKey(), player });
+    const body = this.#link.serialise({ key: saved.key, player, traits });
+    const reply = body ? await this.#link.ask("/api/sessions", body) : undefined;
+    if (!reply || reply.session === saved.id) return saved.id ? saved : undefined;
+    return { key: saved.key, player, id: reply.session, games: reply.games };
+  }
+
+  /**
+   * The hosted pages began this session, and have sent the player here for one of its games.
+   * @param {string} id @param {Settings} defaults @returns {Promise<SessionState>}
+   */
+  async #join(id, defaults) {
+    const first = Number(this.#query.get("whyfun_game")) || 0;
+    const saved = this.#tab.read("session");
+    if (saved?.id === id && saved.hosted?.first === first) return saved;
+    const reply = await this.#link.ask(sessionPath(id));
+    const linked = [...this.#query].filter(([name]) => !name.startsWith("whyfun_"));
+    const typed = linked.map(([name, text]) => [name, parseJson(text) ?? text]);
+    const game = reply?.games[first] ?? {
+      parameters: { ...defaults, ...Object.fromEntries(typed) },
+    };
+    const back = this.#query.get("whyfun_return") ?? "";
+    return { id, games: [game], hosted: { first, back: /^https?:\/\//i.test(back) ? back : null } };
+  }
+}
+
+/**
+ * What survives a reload.
+ * @typedef {object} SessionState
+ * @property {string | null} id
+ * @property {Game[]} games
+ * @property {string} [key]
+ * @property {string} [player]
+ * @property {{first: number, back: string | null}} [hosted]
+ * @property {number} [game]
+ * @property {number} [time] Seconds played of this game.
+ * @property {number} [earlier] Seconds played of the games before it.
+ * @property {any} [progress]
+ */
+
+/** One player's game, or pair of games, and answers. `Playtest.start` makes it. */
+export class Session {
+  #state;
+  #link;
+  #outbox;
+  #tab;
+  #began;
+  #finished = false;
+  #quit = false;
+  #batch = "";
+  /** @type {ReturnType<typeof setTimeout> | undefined} */ #timer;
+
+  /** @param {SessionState} state @param {Link} link @param {Outbox} outbox @param {Drawer} tab */
+  constructor(state, link, outbox, tab) {
+    this.#state = { game: 0, time: 0, earlier: 0, ...state };
+    this.#link = link;
+    this.#outbox = outbox;
+    this.#tab = tab;
+    this.#began = now() - this.#state.time;
+    /** Null if the server did not answer, in which case nothing is recorded. @readonly */
+    this.id = state.id;
+    /** One game, or two for a comparison. @readonly */
+    this.games = state.games;
+    /** Anything in JSON that the game wants back after a reload. @type {any} */
+    this.progress = state.progress;
+    this.save();
+  }
+
+  /** The place in `games` of the game being played. */
+  get game() {
+    return this.#state.game;
+  }
+
+  /** The settings of the game being played. */
+  get parameters() {
+    return this.games[this.game].parameters;
+  }
+
+  /** Seconds since this game began. */
+  get time() {
+    return now() - this.#began;
+  }
+
+  /** The hosted page to which to send the player after `finish`, unless the game asked for itself. */
+  get questionnaire() {
+    if (!this.id) return null;
+    const page = new URL(
+      this.#state.hosted?.back ?? `${this.#link.server}/questions/${encodeURIComponent(this.id)}`,
+    );
+    if (this.#quit) page.searchParams.set("completed", "false");
+    return page.href;
+  }
+
+  /**
+   * Say which game the next events belong to, and start its clock. The first game needs no call.
+   * @param {number} game A place in `games`.
+   * @returns {Settings} That game's settings.
+   */
+  begin(game) {
+    if (!this.games[game]) {
+      if (this.id) this.#link.report(`This session has no game ${game}; games count from 0.`);
+      return this.parameters;
+    }
+    this.save();
+    if (game !== this.game) this.#state.earlier += this.time;
+    this.#state.game = game;
+    this.#began = now();
+    this.save();
+    return this.parameters;
+  }
+
+  /**
+   * Record that something happened. It is sent with others within two seconds.
+   * @param {string} type
+   * @param {Row} [fields] Flat values. A `time` here replaces the session's clock.
+   */
+  event(type, fields) {
+    const text = this.id && this.#link.serialise({ time: this.time, ...fields, type });
+    if (!text) return;
+    this.#batch += this.#batch ? `,${text}` : text;
+    if (this.#batch.length > BATCH_CHARACTERS) this.save();
+    else this.#timer ??= setTimeout(() => this.save(), BATCH_SECONDS * 1000);
+  }
+
+  /** Store `progress` and queue the latest events now, without waiting for the batch. */
+  save() {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (!this.id) return;
+    if (this.#batch) {
+      const game = this.game + (this.#state.hosted?.first ?? 0);
+      const body = `{"key":"${randomKey()}","game":${game},"events":[${this.#batch}]}`;
+      this.#batch = "";
+      this.#outbox.add(sessionPath(this.id), "events", body);
+    }
+    if (this.#finished) return;
+    this.#tab.write("session", { ...this.#state, time: this.time, progress: this.progress });
+  }
+
+  /**
+   * End the session.
+   * @param {Row} [answers] Outcomes by name. Leave them out to use the `questionnaire`.
+   * @param {{telemetry?: Row[], completed?: boolean, comment?: string, duration?: number}} [options]
+   *   `telemetry` has an entry for each game, and `completed: false` is a player who quit.
+   * @returns {Promise<boolean>} Whether the server has stored it. If not, and `pending` is above 0,
+   *   it is still being sent.
+   */
+  async finish(answers = {}, { telemetry, completed = true, comment, duration } = {}) {
+    this.save();
+    if (!this.id) return false;
+    if (!this.#finished) this.#tab.remove("session");
+    this.#finished = true;
+    this.#quit = !completed;
+    const { hosted, earlier } = this.#state;
+    // Hosted pages finish their own sessions, since another game may follow this one.
+    if (hosted && !telemetry && !comment && !Object.keys(answers ?? {}).length)
+      return this.#outbox.flush();
+    telemetry &&= [...Array(hosted?.first ?? 0).fill({}), ...[telemetry].flat()];
+    duration ??= earlier + this.time;
+    const body = this.#link.serialise({
+      answers: answers ?? {},
+      telemetry,
+      completed,
+      comment,
+      duration,
+    });
+    if (!body) return false;
+    const letter = this.#outbox.add(sessionPath(this.id), "finish", body);
+    await this.#outbox.flush();
+    return letter.stored === true;
+  }
+}
+
+/** @typedef {{name: string, session: string, action: string, body: string, stored?: boolean}} Letter */
+
+/** Requests that the server has not acknowledged. Each is stored alone, so tabs can share them. */
+class Outbox {
+  /** @type {Letter[]} */ #letters;
+  /** @type {Set<() => void>} */ #waiting = new Set();
+  /** @type {ReturnType<typeof setTimeout> | undefined} */ #retry;
+  #link;
+  #drawer;
+  #failures = 0;
+  #stamp = 0;
+  #sending = false;
+  #closed = false;
+
+  /** @param {Link} link @param {Drawer} drawer */
+  constructor(link, drawer) {
+    this.#link = link;
+    this.#drawer = drawer;
+    const stored = drawer.names("outbox ").map((name) => drawer.read(name));
+    this.#letters = stored.filter((letter) => letter?.body);
+    this.#send();
+  }
+
+  get size() {
+    return this.#letters.length;
+  }
+
+  /** @param {string} session @param {string} action @param {string} body @returns {Letter} */
+  add(session, action, body) {
+    this.#stamp = Math.max(this.#stamp + 1, Date.now());
+    const letter = { name: `outbox ${this.#stamp} ${randomKey()}`, session, action, body };
+    this.#letters.push(this.#drawer.write(letter.name, letter));
+    if (!this.#retry) this.#send();
+    return letter;
+  }
+
+  /** @returns {Promise<boolean>} */
+  flush() {
+    if (!this.size) return Promise.resolve(true);
+    this.#failures = 0;
+    this.#send();
+    return new Promise((resolve) => {
+      const settle = () => {
+        clearTimeout(deadline);
+        this.#waiting.delete(settle);
+        resolve(!this.size);
+      };
+      const deadline = setTimeout(settle, this.#link.patience * 1000);
+      this.#waiting.add(settle);
+    });
+  }
+
+  close() {
+    this.#closed = true;
+    clearTimeout(this.#retry);
+  }
+
+  async #send() {
+    if (this.#sending) return;
+    clearTimeout(this.#retry);
+    this.#retry = undefined;
+    this.#sending = true;
+    while (this.size && !this.#closed && !this.#retry) {
+      const letter = this.#letters[0];
+      const reply = await this.#link.send(`${letter.session}/${letter.action}`, letter.body);
+      if (reply.verdict === "retry") {
+        // Other sessions go first next time, so that one that always fails holds up no other.
+        this.#letters.sort(
+          (a, b) => +(a.session === letter.session) - +(b.session === letter.session),
+        );
+        this.#retry = setTimeout(() => this.#send(), 1000 * pause(this.#failures++, reply));
+        // Under Node, a server that is down must not keep the program from ending.
+        /** @type {any} */ (this.#retry).unref?.();
+      } else {
+        letter.stored = reply.verdict === "stored";
+        this.#failures = 0;
+        this.#letters.shift();
+        this.#drawer.remove(letter.name);
+      }
+    }
+    this.#sending = false;
+    if (!this.size) this.#waiting.forEach((settle) => settle());
+  }
+}
+
+/** @typedef {{verdict: "stored" | "refused" | "retry", json?: any, retryAfter?: number}} Reply */
+
+/** The server, and how long to wait for it. */
+class Link {
+  /** @param {string} server @param {number} patience @param {number} timeout @param {(error: Error) => void} onError */
+  constructor(server, patience, timeout, onError) {
+    this.server = server;
+    this.patience = patience;
+    this.timeout = timeout;
+    this.onError = onError;
+  }
+
+  /**
+   * Ask for a session until `patience` runs out.
+   * @param {string} path @param {string} [body]
+   * @returns {Promise<{session: string, games: Game[]} | undefined>}
+   */
+  async ask(path, body) {
+    const deadline = now() + this.patience;
+    for (let failures = 0; ; failures++) {
+      const reply = await this.send(path, body, clamp(deadline - now(), 0, this.timeout));
+      if (reply.json?.session && reply.json.games?.[0]?.parameters) return reply.json;
+      const wait = pause(failures, reply);
+      if (reply.verdict === "refused" || now() + wait >= deadline) return undefined;
+      await new Promise((resolve) => setTimeout(resolve, 1000 * wait));
+    }
+  }
+
+  /** @param {string} path @param {string} [body] Without one, a GET. @returns {Promise<Reply>} */
+  async send(path, body, timeout = this.timeout) {
+    try {
+      // A string goes as text/plain, which spares a game on another origin the preflight.
+      const response = await fetch(this.server + path, {
+        method: body ? "POST" : "GET",
+        body,
+        keepalive: (body?.length ?? 0) < 1.25 * BATCH_CHARACTERS,
+        signal: AbortSignal.timeout(Math.ceil(1000 * timeout)),
+      });
+      const { ok, status, headers } = response;
+      const text = await response.text();
+      // A page of HTML comes from a hotel's Wi-Fi or an idle tunnel, and settles nothing.
+      const json = parseJson(text);
+      if (ok && (json !== undefined || !text)) return { verdict: "stored", json };
+      const refused = json?.detail && status < 500 && status !== 408 && status !== 429;
+      const reason = json?.detail ?? "The reply is not whyfun's.";
+      this.report(`${this.server} answered ${status}. ${reason}${refused ? "" : " Trying again."}`);
+      return {
+        verdict: refused ? "refused" : "retry",
+        retryAfter: Number(headers.get("Retry-After")),
+      };
+    } catch (error) {
+      this.report(`No answer from ${this.server} (${error}). Trying again.`);
+      return { verdict: "retry" };
+    }
+  }
+
+  /** @param {unknown} value */
+  serialise(value) {
+    try {
+      return JSON.stringify(value);
+    } catch (error) {
+      this.report(`Not recorded, since it cannot be written as JSON (${error}).`);
+      return undefined;
+    }
+  }
+
+  /** @param {string} problem */
+  report(problem) {
+    // On a later turn, so that a listener that throws cannot stop the sending.
+    queueMicrotask(() => this.onError(new Error(`whyfun: ${problem}`)));
+  }
+}
+
+/** JSON under a prefix in web storage, or only in memory where that is forbidden or full. */
+class Drawer {
+  /** @type {Map<string, any>} */ #memory = new Map();
+  #shelf;
+  #prefix;
+  #link;
+  #complained = false;
+
+  /** @param {() => Shelf} shelf Merely naming it throws in some frames. @param {string} prefix @param {Link} link */
+  constructor(shelf, prefix, link) {
+    this.#shelf = shelf;
+    this.#prefix = prefix;
+    this.#link = link;
+  }
+
+  /** @param {string} name */
+  read(name) {
+    return (
+      this.#memory.get(name) ??
+      this.#use((shelf) => parseJson(shelf.getItem(this.#prefix + name) ?? ""))
+    );
+  }
+
+  /** @template T @param {string} name @param {T} value */
+  write(name, value) {
+    this.#memory.set(name, value);
+    this.#use((shelf) => shelf.setItem(this.#prefix + name, JSON.stringify(value)));
+    return value;
+  }
+
+  /** @param {string} name */
+  remove(name) {
+    this.#memory.delete(name);
+    this.#use((shelf) => shelf.removeItem(this.#prefix + name));
+  }
+
+  /** The stored names that begin so, in order. @param {string} beginning */
+  names(beginning) {
+    const keys = this.#use((shelf) =>
+      Array.from({ length: shelf.length }, (_, i) => shelf.key(i) ?? ""),
+    );
+    const ours = (keys ?? []).filter((key) => key.startsWith(this.#prefix + beginning));
+    return ours.map((key) => key.slice(this.#prefix.length)).sort();
+  }
+
+  /** @template T @param {(shelf: Shelf) => T} action */
+  #use(action) {
+    try {
+      return action(this.#shelf());
+    } catch (error) {
+      if (!this.#complained)
+        this.#link.report(`Unsent data will not survive a restart (${error}).`);
+      this.#complained = true;
+      return undefined;
+    }
+  }
+}
+
+/**
+ * Seconds before the next try. They are scattered, so that a classroom does not retry in step.
+ * @param {number} failures @param {Reply} reply
+ */
+function pause(failures, { retryAfter }) {
+  return Math.min(retryAfter || 0.25 * 2 ** failures, LONGEST_PAUSE) * (1 + Math.random() / 2);
+}
+
+/** @param {string} id */
+function sessionPath(id) {
+  return `/api/sessions/${encodeURIComponent(id)}`;
+}
+
+/** Not crypto.randomUUID, which a page on plain HTTP lacks, as in a playtest over the local network. */
+function randomKey() {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (n) =>
+    n.toString(16).padStart(8, "0"),
+  ).join("");
+}
+
+/** @param {string} text @returns {any} Undefined unless it is JSON. */
+function parseJson(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function now() {
+  return performance.now() / 1000;
+}
+
+// ---------------------------------------------------------------------------------------------
 // The model. Inside, a row is an array of codes: the number, a level's place, or NaN if missing.
 
 const MODEL_FORMAT = 1;
@@ -43,14 +575,21 @@ export class Model {
       this.#parameters = this.#features.filter((feature) => feature.parameter);
       this.#corrections = this.#features.flatMap((feature) => {
         const { correction } = parsed.features[feature.name];
-        return correction && !feature.levels ? { feature, terms: new Terms(correction, features) } : [];
+        return correction && !feature.levels
+          ? { feature, terms: new Terms(correction, features) }
+          : [];
       });
       this.#outcomes = new Map(
-        entries(parsed.outcomes, "outcomes").map(([name, spec]) => [name, new Outcome(name, spec, features)]),
+        entries(parsed.outcomes, "outcomes").map(([name, spec]) => [
+          name,
+          new Outcome(name, spec, features),
+        ]),
       );
       this.#goals = [...this.#outcomes.values()].filter((outcome) => outcome.hasGoal);
       const variants = (parsed.variants ?? []).map((/** @type {Row} */ variant) =>
-        this.#features.map((feature) => (feature.parameter ? feature.encode(variant[feature.name]) : NaN)),
+        this.#features.map((feature) =>
+          feature.parameter ? feature.encode(variant[feature.name]) : NaN,
+        ),
       );
       this.#search = new Search((codes) => this.#worth(codes), this.#parameters, variants);
     } catch (cause) {
@@ -83,7 +622,9 @@ export class Model {
     const chosen = this.#outcome(outcome);
     const codes = this.#encode(row);
     const numeric = this.#features.filter((feature) => !feature.levels);
-    return Object.fromEntries(numeric.map((feature) => [feature.name, chosen.slope(codes, feature)]));
+    return Object.fromEntries(
+      numeric.map((feature) => [feature.name, chosen.slope(codes, feature)]),
+    );
   }
 
   /**
@@ -124,7 +665,10 @@ export class Model {
    * @returns {Settings}
    */
   adapt(row, step = 0.1) {
-    check(step > 0 && step <= 1, `The step is a share of a range, above 0 and up to 1, not ${step}.`);
+    check(
+      step > 0 && step <= 1,
+      `The step is a share of a range, above 0 and up to 1, not ${step}.`,
+    );
     return this.#settings(this.#search.step(this.#current(row), step));
   }
 
@@ -153,7 +697,8 @@ export class Model {
   #corrected(row) {
     const measured = this.#encode(row);
     const codes = [...measured];
-    for (const { feature, terms } of this.#corrections) codes[feature.index] -= terms.total(measured);
+    for (const { feature, terms } of this.#corrections)
+      codes[feature.index] -= terms.total(measured);
     return codes;
   }
 
@@ -173,7 +718,8 @@ export class Model {
 }
 
 class Feature {
-  /** @type {Map<unknown, number>} */ #places = new Map();
+  #spellings;
+  #numbers;
 
   /** @param {string} name @param {number} index @param {any} spec */
   constructor(name, index, spec) {
@@ -184,13 +730,12 @@ class Feature {
     this.ordered = spec.ordered !== false;
     this.integer = spec.integer === true;
     const bounds = this.levels ? [0, this.levels.length - 1] : [spec.low, spec.high];
-    [this.low, this.high] = numbers(bounds, `the bounds of '${name}'`);
+    const [low, high] = numbers(bounds, `the bounds of '${name}'`);
+    this.low = low;
+    this.high = high;
     check(this.low <= this.high, `the bounds of '${name}' are reversed`);
-    this.levels?.forEach((level, place) => {
-      for (const key of [toNumber(level), typeof level === "string" ? level.trim().toLowerCase() : NaN]) {
-        if (!Number.isNaN(key) && !this.#places.has(key)) this.#places.set(key, place);
-      }
-    });
+    this.#spellings = (this.levels ?? []).map(spelling);
+    this.#numbers = (this.levels ?? []).map(toNumber);
     check(spec.role !== undefined, "'role' is missing");
     this.parameter = spec.role === "parameter";
     this.adjustable = this.parameter && spec.adjustable === true;
@@ -201,8 +746,13 @@ class Feature {
   /** @param {unknown} value */
   encode(value) {
     if (!this.levels) return toNumber(value);
-    const spelled = typeof value === "string" ? this.#places.get(value.trim().toLowerCase()) : undefined;
-    return spelled ?? this.#places.get(toNumber(value)) ?? NaN;
+    const number = toNumber(value);
+    let place = typeof value === "string" ? this.#spellings.indexOf(spelling(value)) : -1;
+    if (place < 0) place = this.#numbers.indexOf(number);
+    // A level that has passed through a 32-bit float is still that level.
+    if (place < 0)
+      place = this.#numbers.findIndex((n) => Math.abs(n - number) <= 1e-6 * Math.abs(n));
+    return place < 0 ? NaN : place;
   }
 
   /** @param {number} code */
@@ -220,7 +770,9 @@ class Factor {
     check(fits, `a table for '${feature.name}' has the wrong length`);
     this.feature = feature;
     this.scale = feature.levels ? 1 : (table.length - 1) / (feature.high - feature.low || 1);
-    this.pieces = Float64Array.from(feature.levels ? table.flatMap((y) => [y, 0, 0, 0]) : cubics(table));
+    this.pieces = Float64Array.from(
+      feature.levels ? table.flatMap((y) => [y, 0, 0, 0]) : cubics(table),
+    );
   }
 
   /** @param {number[]} codes @param {boolean} asSlope */
@@ -229,7 +781,9 @@ class Factor {
     if (Number.isNaN(codes[index])) return 0;
     const along = (clamp(codes[index], low, high) - low) * this.scale;
     const piece = Math.min(Math.floor(along), this.pieces.length / 4 - 1);
-    const c = this.pieces, i = 4 * piece, t = along - piece;
+    const c = this.pieces,
+      i = 4 * piece,
+      t = along - piece;
     if (asSlope) return (c[i + 1] + t * (2 * c[i + 2] + t * 3 * c[i + 3])) * this.scale;
     return c[i] + t * (c[i + 1] + t * (c[i + 2] + t * c[i + 3]));
   }
@@ -245,7 +799,10 @@ class Terms {
         return new Factor(feature, table);
       }),
     );
-    check(this.terms.every((term) => term.length), "a term has no factor");
+    check(
+      this.terms.every((term) => term.length),
+      "a term has no factor",
+    );
   }
 
   /** @param {number[]} codes */
@@ -275,7 +832,12 @@ class Outcome {
     this.terms = new Terms(spec.terms, features);
     this.linked = spec.link !== null;
     const link = this.linked ? spec.link : { base: 0, cuts: [0], steps: [1] };
-    [this.intercept, this.base] = numbers([spec.intercept, link.base], `the intercept and base of '${name}'`);
+    const [intercept, base] = numbers(
+      [spec.intercept, link.base],
+      `the intercept and base of '${name}'`,
+    );
+    this.intercept = intercept;
+    this.base = base;
     this.cuts = numbers(link.cuts, `the cuts of '${name}'`);
     this.steps = numbers(link.steps, `the steps of '${name}'`);
     this.hasGoal = spec.worth !== null;
@@ -298,7 +860,9 @@ class Outcome {
 
   /** @param {number[]} codes @param {Feature} feature */
   slope(codes, feature) {
-    const steepness = this.linked ? this.#weigh(codes, this.steps, (x) => sigmoid(x) * sigmoid(-x)) : 1;
+    const steepness = this.linked
+      ? this.#weigh(codes, this.steps, (x) => sigmoid(x) * sigmoid(-x))
+      : 1;
     return steepness * this.terms.slope(codes, feature);
   }
 
@@ -323,7 +887,9 @@ class Search {
   constructor(worth, parameters, variants) {
     this.worth = worth;
     this.parameters = parameters;
-    this.adjustable = parameters.filter((p) => p.adjustable).sort((a, b) => (a.name < b.name ? -1 : 1));
+    this.adjustable = parameters
+      .filter((p) => p.adjustable)
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
     this.variants = variants;
   }
 
@@ -348,7 +914,8 @@ class Search {
     const summit = firstBest(points, this.worth);
     for (const reach of REFINEMENTS) this.#climb(summit, reach);
     // A scattered start may have moved a parameter that is nothing to this player.
-    for (const { index } of this.adjustable) this.#choose(summit, index, [home[index], summit[index]]);
+    for (const { index } of this.adjustable)
+      this.#choose(summit, index, [home[index], summit[index]]);
     return summit;
   }
 
@@ -356,7 +923,9 @@ class Search {
   step(current, reach) {
     if (this.variants.length) {
       const bar = this.worth(current) + NOISE;
-      const games = this.#games(current).filter((g) => this.worth(g) > bar && this.#adjusts(g, current));
+      const games = this.#games(current).filter(
+        (g) => this.worth(g) > bar && this.#adjusts(g, current),
+      );
       return games.length ? firstBest(games, (game) => -this.#distance(game, current)) : current;
     }
     const point = this.#withinBounds(current);
@@ -395,13 +964,16 @@ class Search {
   /** @param {number[]} current */
   #withinBounds(current) {
     const point = [...current];
-    for (const { index, low, high } of this.adjustable) point[index] = clamp(point[index], low, high);
+    for (const { index, low, high } of this.adjustable)
+      point[index] = clamp(point[index], low, high);
     return point;
   }
 
   /** Every variant, as this player would play it. @param {number[]} current */
   #games(current) {
-    return this.variants.map((variant) => variant.map((code, i) => (Number.isNaN(code) ? current[i] : code)));
+    return this.variants.map((variant) =>
+      variant.map((code, i) => (Number.isNaN(code) ? current[i] : code)),
+    );
   }
 
   /** @param {number[]} game @param {number[]} current */
@@ -447,7 +1019,9 @@ function nearby(parameter, at, reach) {
 function spread({ low, high, integer }, middle, width) {
   return Array.from({ length: 21 }, (_, k) => {
     const value = middle + width * ((k - 10) / 10);
-    return integer ? clamp(Math.floor(value + 0.5), Math.ceil(low), Math.floor(high)) : clamp(value, low, high);
+    return integer
+      ? clamp(Math.floor(value + 0.5), Math.ceil(low), Math.floor(high))
+      : clamp(value, low, high);
   });
 }
 
@@ -463,11 +1037,16 @@ function cubics(table) {
 }
 
 /** @param {unknown} value */
+function spelling(value) {
+  return typeof value === "string" ? value.trim().toLowerCase() : null;
+}
+
+/** @param {unknown} value */
 function toNumber(value) {
   if (typeof value === "number") return value;
   if (typeof value === "boolean" || typeof value === "bigint") return Number(value);
-  if (typeof value !== "string") return NaN;
-  const text = value.trim().toLowerCase();
+  const text = spelling(value);
+  if (!text) return NaN;
   if (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/.test(text)) return Number(text);
   return text === "true" ? 1 : text === "false" ? 0 : NaN;
 }
@@ -480,7 +1059,10 @@ function numbers(values, what) {
 
 /** @param {unknown} object @param {string} what @returns {[string, any][]} */
 function entries(object, what) {
-  check(object && typeof object === "object" && !Array.isArray(object), `${what} must be an object`);
+  check(
+    object && typeof object === "object" && !Array.isArray(object),
+    `${what} must be an object`,
+  );
   return Object.entries(object);
 }
 

@@ -31,11 +31,8 @@ class Feature:
         self.low, self.high = numbers(bounds, f"the bounds of {name!r}").tolist()
         if self.low > self.high:
             raise ValueError(f"the bounds of {name!r} are reversed")
-        self._places: dict[str | float, float] = {}
-        for place, level in enumerate(self.levels):
-            self._places.setdefault(_number(level), float(place))
-            if isinstance(level, str):
-                self._places.setdefault(level.strip().lower(), float(place))
+        self._spellings = [_spelling(level) for level in self.levels]
+        self._numbers = [_number(level) for level in self.levels]
         self.parameter = spec["role"] == "parameter"
         self.adjustable = self.parameter and spec.get("adjustable") is True
         self.default = self.encode(spec.get("default"))
@@ -43,12 +40,17 @@ class Feature:
             raise ValueError(f"{name!r} has no valid default")
 
     def encode(self, value: object) -> float:
-        if not self.levels:
-            return _number(value)
-        if isinstance(value, str) and (text := value.strip().lower()) in self._places:
-            return self._places[text]
         number = _number(value)
-        return number if math.isnan(number) else self._places.get(number, math.nan)
+        if not self.levels:
+            return number
+        if isinstance(value, str) and _spelling(value) in self._spellings:
+            return self._spellings.index(_spelling(value))
+        # A level that has passed through a 32-bit float is still that level.
+        for tolerance in (0, 1e-6):
+            for place, level in enumerate(self._numbers):
+                if abs(level - number) <= tolerance * abs(level):
+                    return place
+        return math.nan
 
     def decode(self, code: float) -> Value:
         if self.levels:
@@ -66,8 +68,11 @@ def numbers(values: object, what: str) -> Floats:
     return np.array(values, dtype=np.float64)
 
 
+def _spelling(value: object) -> str | None:
+    return value.strip().lower() if isinstance(value, str) else None
+
+
 def _number(value: object) -> float:
-    if isinstance(value, str):
-        text = value.strip().lower()
+    if text := _spelling(value):
         return float(text) if DECIMAL.fullmatch(text) else TRUTHS.get(text, math.nan)
     return float(value) if isinstance(value, float | Real | Decimal | np.bool_) else math.nan

@@ -136,7 +136,7 @@ class Model:
         return sum(worths, np.zeros(codes.shape[:-1]))
 
     def _encode(self, row: Row) -> Floats:
-        return np.array([feature.encode(row.get(feature.name)) for feature in self._features])
+        return np.array([f.encode(row.get(f.name)) for f in self._features], dtype=np.float64)
 
     def _corrected(self, row: Row) -> Floats:
         measured = self._encode(row)

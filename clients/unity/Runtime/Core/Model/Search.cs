@@ -1,0 +1,144 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+
+namespace Whyfun
+{
+    /// <summary>
+    /// Coordinate ascent, or a choice among variants. Python and JavaScript try the same settings
+    /// in the same order, so that all three choose alike.
+    /// </summary>
+    internal sealed class Search
+    {
+        const double Noise = 1e-12; // A smaller gain is rounding error, which differs between languages.
+        const int Starts = 12, MaxSweeps = 20;
+        static readonly double[] Refinements = { 0.05, 0.005, 0.0005 };
+
+        readonly Func<double[], double> worth;
+        readonly Feature[] parameters, adjustable;
+        readonly double[][] variants;
+
+        public Search(Func<double[], double> worth, Feature[] parameters, double[][] variants)
+        {
+            this.worth = worth;
+            this.parameters = parameters;
+            this.variants = variants;
+            adjustable = parameters.Where(p => p.Adjustable).OrderBy(p => p.Name, StringComparer.Ordinal).ToArray();
+        }
+
+        public double[] Best(double[] current)
+        {
+            if (variants.Length > 0)
+            {
+                double[] winner = FirstBest(Games(current).ToArray(), worth);
+                return Adjusts(winner, current) ? winner : current;
+            }
+            // Parameters that interact can trap one climb, so several start from scattered settings.
+            double[] home = WithinBounds(current);
+            double[][] points = Enumerable.Range(0, Starts).Select(_ => home.ToArray()).ToArray();
+            long scatter = 1;
+            foreach (double[] point in points.Skip(1))
+            {
+                foreach (Feature parameter in adjustable)
+                {
+                    scatter = scatter * 48271 % 2147483647;
+                    double[] options = Everywhere(parameter).ToArray();
+                    point[parameter.Index] = options[scatter % options.Length];
+                }
+            }
+            foreach (double[] point in points) Climb(point, null);
+            double[] summit = FirstBest(points, worth);
+            foreach (double reach in Refinements) Climb(summit, reach);
+            // A scattered start may have moved a parameter that is nothing to this player.
+            foreach (Feature p in adjustable) Choose(summit, p, new[] { home[p.Index], summit[p.Index] });
+            return summit;
+        }
+
+        public double[] Step(double[] current, double reach)
+        {
+            if (variants.Length > 0)
+            {
+                double bar = worth(current) + Noise;
+                double[][] games = Games(current).Where(g => worth(g) > bar && Adjusts(g, current)).ToArray();
+                return games.Length > 0 ? FirstBest(games, game => -Distance(game, current)) : current;
+            }
+            double[] point = WithinBounds(current);
+            Sweep(point, reach);
+            return point;
+        }
+
+        void Climb(double[] point, double? reach)
+        {
+            for (int sweeps = 0; sweeps < MaxSweeps; sweeps++)
+                if (!Sweep(point, reach)) return;
+        }
+
+        /// <summary>Move each parameter in turn to its best option. True if anything moved.</summary>
+        bool Sweep(double[] point, double? reach)
+        {
+            bool moved = false;
+            foreach (Feature parameter in adjustable)
+            {
+                double at = point[parameter.Index];
+                var options = reach == null ? Everywhere(parameter) : Nearby(parameter, at, reach.Value);
+                Choose(point, parameter, options.Prepend(at).ToArray());
+                moved |= point[parameter.Index] != at;
+            }
+            return moved;
+        }
+
+        /// <summary>Set a parameter to its best option. The first wins ties.</summary>
+        void Choose(double[] point, Feature parameter, double[] options)
+        {
+            point[parameter.Index] = FirstBest(options, option =>
+            {
+                point[parameter.Index] = option;
+                return worth(point);
+            });
+        }
+
+        double[] WithinBounds(double[] current)
+        {
+            double[] point = current.ToArray();
+            foreach (Feature p in adjustable) point[p.Index] = p.Clamp(point[p.Index]);
+            return point;
+        }
+
+        /// <summary>Every variant, as this player would play it.</summary>
+        IEnumerable<double[]> Games(double[] current) =>
+            variants.Select(v => v.Zip(current, (set, own) => double.IsNaN(set) ? own : set).ToArray());
+
+        bool Adjusts(double[] game, double[] current) =>
+            adjustable.Any(p => game[p.Index] != current[p.Index]);
+
+        double Distance(double[] game, double[] current) =>
+            parameters.Sum(p => Math.Min(Math.Abs(game[p.Index] - current[p.Index]) / (p.Ordered ? p.Span : 1), 1));
+
+        static T FirstBest<T>(T[] items, Func<T, double> score)
+        {
+            double[] scores = items.Select(score).ToArray();
+            double bar = scores.Max() - Noise;
+            return items[Array.FindIndex(scores, value => value >= bar)];
+        }
+
+        static IEnumerable<double> Everywhere(Feature p) =>
+            p.Levels != null
+                ? Enumerable.Range(0, p.Levels.Length).Select(place => (double)place)
+                : Spread(p, (p.Low + p.High) / 2, (p.High - p.Low) / 2);
+
+        /// <summary>Options within a share of the range of a value, or the neighbouring levels.</summary>
+        static IEnumerable<double> Nearby(Feature p, double at, double reach)
+        {
+            if (!p.Ordered) return Everywhere(p);
+            if (p.Levels != null) return new[] { p.Clamp(at - 1), p.Clamp(at + 1) };
+            double width = reach * (p.High - p.Low);
+            return Spread(p, at, p.Integer ? Math.Max(1, Math.Floor(width)) : width);
+        }
+
+        static IEnumerable<double> Spread(Feature p, double middle, double width) =>
+            Enumerable.Range(-10, 21).Select(k => middle + width * (k / 10.0)).Select(value =>
+                p.Integer
+                    ? Math.Min(Math.Max(Math.Floor(value + 0.5), Math.Ceiling(p.Low)), Math.Floor(p.High))
+                    : p.Clamp(value));
+    }
+}

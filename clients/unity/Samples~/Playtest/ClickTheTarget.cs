@@ -1,0 +1,67 @@
+using System.Collections.Generic;
+using System.Linq;
+using UnityEngine;
+using Whyfun;
+
+/// <summary>
+/// Put this on any object, run `whyfun serve` on the study.toml beside it, and press Play.
+/// Once `whyfun analyze` has written a model.json, drop it on Model File: the game then records
+/// nothing, and retunes itself after every five hits.
+/// </summary>
+public sealed class ClickTheTarget : MonoBehaviour
+{
+    const int Hits = 20;
+
+    public string server = "http://localhost:8000";
+    public TextAsset modelFile;
+
+    readonly List<float> responses = new List<float>();
+    Values settings = new Values { ["size"] = 80 };
+    Session session;
+    Model model;
+    Rect target;
+    float shownAt;
+
+    async void Start()
+    {
+        if (modelFile != null)
+        {
+            model = new Model(modelFile.text);
+            settings = model.Best();
+        }
+        else
+        {
+            session = await UnityPlaytest.Connect(server).Start(defaults: settings);
+            settings = session.Parameters;
+        }
+        MoveTarget();
+    }
+
+    void OnGUI()
+    {
+        if (target.width > 0 && GUI.Button(target, "Click")) Hit();
+    }
+
+    async void Hit()
+    {
+        responses.Add(Time.time - shownAt);
+        session?.Event("hit", new Values { ["response"] = responses.Last() });
+        if (model != null && responses.Count % 5 == 0)
+        {
+            float recent = responses.Skip(responses.Count - 5).Average();
+            settings = model.Adapt(new Values(settings) { ["response"] = recent });
+        }
+        MoveTarget();
+        if (session == null || responses.Count < Hits) return;
+        target = new Rect();
+        await session.Finish();
+        if (session.Id != null) Application.OpenURL(session.Questionnaire);
+    }
+
+    void MoveTarget()
+    {
+        float size = (float)settings["size"];
+        target = new Rect(Random.value * (Screen.width - size), Random.value * (Screen.height - size), size, size);
+        shownAt = Time.time;
+    }
+}
