@@ -8,7 +8,7 @@ import numpy as np
 
 from whyfun.arrays import Floats, Ints
 from whyfun.errors import InputError
-from whyfun.study import Study, Variable
+from whyfun.study import Study, Value, Variable
 
 MOST_STATES = 128
 """With more game states than this no playtest covers their pairs, so pairs are drawn at random."""
@@ -47,6 +47,16 @@ def draw_sessions(
     return Draws(who, turn + 1, settings)
 
 
+def draw_parameters(study: Study, place: int, seed: int) -> list[dict[str, Value]]:
+    """The parameters of each game of one fresh session, the playtest's `place`th from 0."""
+    games = draw_games(study, np.array([place]), seed, np.random.default_rng([seed, place, 1]))
+    parameters = study.parameters.values()
+    return [
+        {p.name: p.decode(code) for p, code in zip(parameters, game, strict=True)}
+        for game in games[0].tolist()
+    ]
+
+
 def draw_games(study: Study, places: Ints, seed: int, rng: np.random.Generator) -> Floats:
     """(len(places), games, parameters) Fresh settings, coded as by `Variable.encode`.
 
@@ -62,7 +72,7 @@ def draw_games(study: Study, places: Ints, seed: int, rng: np.random.Generator) 
         for lap in np.unique(laps):
             pairs[laps == lap] = _schedule(states, seed, int(lap))[steps[laps == lap]]
         codes = np.stack(np.unravel_index(pairs, counts), axis=-1)
-        return codes + np.array([_lowest(parameter) for parameter in parameters])
+        return np.asarray(codes + np.array([_lowest(parameter) for parameter in parameters]))
 
     settings = np.empty((len(places), 2 if study.pairwise else 1, len(parameters)))
     pending = np.arange(len(places))

@@ -7,12 +7,20 @@ from typing import Annotated
 
 import typer
 
+from whyfun.cli.assign import assign
+from whyfun.cli.data import data, exclude, forget
+from whyfun.cli.serve import serve
 from whyfun.cli.simulate import simulate
 from whyfun.cli.terminal import complain, say
 from whyfun.errors import InputError
 
 # In the order of a playtest, which is the order of the help.
 COMMANDS: list[Callable[..., None]] = [
+    assign,
+    serve,
+    data,
+    exclude,
+    forget,
     simulate,
 ]
 

@@ -1,0 +1,42 @@
+"""`whyfun assign`: a sheet of drawn settings, for a playtest without a network."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from whyfun.cli.data import StudyFile
+from whyfun.cli.terminal import say
+from whyfun.errors import InputError
+
+
+def assign(
+    study: StudyFile,
+    players: Annotated[int, typer.Option(min=1, max=10**6, help="How many testers.")],
+    out: Annotated[Path, typer.Option(help="The sheet to write, such as sheet.csv.")],
+    sessions: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=100, help="Rows for each tester. Default: 1, or 2 for comparisons."
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Repeats a draw. Default: a new one each time.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a sheet of drawn settings, with blank columns for the answers."""
+    import numpy as np
+
+    from whyfun.assignment import draw_sessions
+    from whyfun.store.sheet import blank_sheet
+    from whyfun.study import Study
+    from whyfun.tables import write_table
+
+    if out.exists() and not force:
+        raise InputError(f"{out} exists, and may hold answers. Give another --out, or add --force.")
+    definition = Study.load(study)
+    draws = draw_sessions(definition, players, np.random.default_rng(seed), sessions)
+    write_table(blank_sheet(definition, draws), out)
+    say(f"Wrote the settings of {players:,} testers to {out}. Use its rows from the top.")
+    say(f'When it is filled in: whyfun analyze "{out}" --study "{study}"')

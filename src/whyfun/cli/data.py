@@ -1,0 +1,93 @@
+"""`whyfun data`, `exclude` and `forget`: read and correct what a playtest has collected."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from whyfun.cli.terminal import interactive, say
+from whyfun.errors import InputError
+
+StudyFile = Annotated[Path, typer.Argument(help="The study file.")]
+Database = Annotated[
+    str | None,
+    typer.Option(
+        envvar="WHYFUN_DB",
+        metavar="URL",
+        help="The store: a SQLite file or a PostgreSQL URL. Default: SQLite beside the study file.",
+    ),
+]
+_TIMES = ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S%z"]
+
+
+def data(
+    study: StudyFile,
+    out: Annotated[Path, typer.Option(help="The table to write, such as sessions.csv.")],
+    db: Database = None,
+) -> None:
+    """Write the collected sessions as a table that `analyze` reads."""
+    from whyfun.store import Store, read_table
+    from whyfun.tables import write_table
+
+    table = read_table(study, db, note=lambda text: say(text, "yellow"))
+    with Store(study, db) as store:
+        if out.resolve() in (study.resolve(), store.file):
+            raise InputError(
+                f"The table would replace {out}. Give another --out, such as data.csv."
+            )
+    write_table(table, out)
+    say(f"Wrote {_sessions(len(table))} to {out}.")
+
+
+def exclude(
+    study: StudyFile,
+    session: Annotated[list[str] | None, typer.Option(help="A session's id.")] = None,
+    player: Annotated[list[str] | None, typer.Option(help="A player's id.")] = None,
+    version: Annotated[
+        list[int] | None, typer.Option(min=1, max=10**6, help="A version of the study.")
+    ] = None,
+    since: Annotated[
+        datetime | None, typer.Option(formats=_TIMES, metavar="TIME", help="As 2030-05-17 14:00.")
+    ] = None,
+    until: Annotated[
+        datetime | None, typer.Option(formats=_TIMES, metavar="TIME", help="Likewise; local time.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring the sessions back.")] = False,
+    db: Database = None,
+) -> None:
+    """Leave sessions out of the data: your own runs, or a broken build's. Nothing is deleted."""
+    from whyfun.store import Store
+    from whyfun.store.upkeep import exclude_sessions
+
+    with Store(study, db) as store:
+        count = exclude_sessions(
+            store,
+            ids=session or (),
+            players=player or (),
+            versions=version or (),
+            since=since,
+            until=until,
+            excluded=not undo,
+        )
+    say(f"{'Brought back' if undo else 'Excluded'} {_sessions(count)}.")
+
+
+def forget(
+    study: StudyFile,
+    player: Annotated[str, typer.Option(help="The player's id.")],
+    db: Database = None,
+) -> None:
+    """Delete one player's sessions, events and comments, for good."""
+    from whyfun.store import Store
+    from whyfun.store.upkeep import forget_player
+
+    with Store(study, db) as store:
+        if interactive():
+            typer.confirm(f"Delete everything of {player!r}? This cannot be undone", abort=True)
+        count = forget_player(store, player)
+    say(f"Deleted {_sessions(count)}. Tables, reports and backups made earlier still hold them.")
+
+
+def _sessions(count: int) -> str:
+    return f"{count:,} session{'s' * (count != 1)}"

@@ -1,0 +1,159 @@
+"""The facts on the dashboard. None of them depends on an answer, so watching biases no test."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from whyfun.server.rendering import shown
+from whyfun.store import Store, schema
+from whyfun.store.edits import edit_notes
+from whyfun.store.measures import with_events
+from whyfun.store.schema import Session, reports, sessions
+from whyfun.study import Source, Study, Variable
+
+COVERAGE_SESSIONS = 5000
+LATEST_SESSIONS = 30
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How often each value, or each tenth of the range, has been played."""
+
+    title: str
+    labels: list[str]
+    started: list[int]
+    finished: list[int]
+    binned: bool
+
+
+@dataclass(frozen=True)
+class Listed:
+    session: str
+    player: str
+    status: str
+    started: float
+    version: int
+    events: int
+    excluded: bool
+
+
+@dataclass(frozen=True)
+class Report:
+    started: float
+    ready: bool
+    failure: str | None
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Counts leave out excluded sessions."""
+
+    started: int
+    statuses: dict[str, int]
+    excluded: int
+    players: int
+    """Those who have finished a session, or quit one and answered."""
+    planned_players: int | None
+    coverage: list[Coverage]
+    silent: dict[str, str]
+    """Each value that none of the latest sessions brought, and what it waits for."""
+    unused: list[str]
+    """Events and telemetry that arrive under a name that the study lacks: perhaps a typo."""
+    edits: list[str]
+    latest: list[Listed]
+    report: Report | None
+
+
+def overview(store: Store, study: Study) -> Overview:
+    """Its cost does not grow with the number of events stored."""
+    status = schema.status(time.time())
+    counted = ~sessions.c.excluded
+    ended = sessions.c.completed.is_not(None)
+    newest = sessions.c.started.desc()
+    with store.reading() as connection:
+        run = connection.execute
+        each = sa.select(sessions.c.version, sessions.c.excluded, status).subquery()
+        tally = run(sa.select(each, sa.func.count().label("sessions")).group_by(*each.c)).all()
+        statuses, by_version = Counter[str](), Counter[int]()
+        for row in tally:
+            if not row.excluded:
+                statuses[row.status] += row.sessions
+                by_version[row.version] += row.sessions
+
+        studies = store.studies(connection)
+        played = sa.select(sessions.c.games, sessions.c.completed).where(counted)
+        games = run(played.order_by(newest).limit(COVERAGE_SESSIONS)).all()
+        recent = sessions.select().order_by(newest).limit(LATEST_SESSIONS)
+        silent, unused = _arrivals(
+            connection, study, [Session(*r) for r in run(recent.where(ended))]
+        )
+        players = sa.select(sa.func.count(sessions.c.player.distinct())).where(counted, ended)
+        report = run(sa.select(reports.c.started, reports.c.page.is_not(None), reports.c.failure))
+        return Overview(
+            started=statuses.total(),
+            statuses={name: statuses[name] for name in schema.STATUSES},
+            excluded=sum(row.sessions for row in tally if row.excluded),
+            players=run(players).scalar_one(),
+            planned_players=study.planned_players,
+            coverage=[_coverage(parameter, games) for parameter in study.parameters.values()],
+            silent=silent,
+            unused=unused,
+            edits=edit_notes(by_version, studies, study),
+            latest=[
+                Listed(r.id, r.player, r.status, r.started, r.version, r.event_count, r.excluded)
+                for r in run(recent.add_columns(status))
+            ],
+            report=next((Report(*row) for row in report.all()), None),
+        )
+
+
+def _coverage(parameter: Variable, sessions: Sequence[Any]) -> Coverage:
+    played = [
+        (parameter.encode(value), bool(completed))
+        for games, completed in sessions
+        for game in games
+        if (value := game.get(parameter.name)) is not None and parameter.allows(value)
+    ]
+    codes, finished = np.array(played).reshape(-1, 2).T
+    low, high = parameter.range or (0, len(parameter.options) - 1)
+    binned = not (parameter.options or (parameter.integer and high - low <= 12))
+    if binned:
+        edges, labels = np.linspace(low, high, 11), [shown(low), shown(high)]
+    else:
+        edges = np.arange(np.ceil(low), np.floor(high) + 2) - 0.5
+        labels = [shown(parameter.decode(edge + 0.5)) for edge in edges[:-1].tolist()]
+    started, done = (np.histogram(c, edges)[0].tolist() for c in (codes, codes[finished == 1]))
+    return Coverage(parameter.title, labels, started, done, binned)
+
+
+def _arrivals(
+    connection: sa.Connection, study: Study, recent: Sequence[Session]
+) -> tuple[dict[str, str], list[str]]:
+    reported: set[str] = set()
+    fields: dict[str, set[str]] = {}
+    for session, games in with_events(connection, recent):
+        for values in (*session.telemetry, session.answers):
+            reported.update(name for name, value in values.items() if value is not None)
+        for events in games:
+            for event in events:
+                fields.setdefault(event["type"], set()).update(event)
+
+    silent, used = {}, {variable.name for variable in study.variables}
+    for variable in (*study.telemetry.values(), *study.outcomes.values()):
+        source, waiting = variable.source, None
+        if isinstance(source, Source):
+            used |= {source.event, source.per or source.event}
+            if absent := [e for e in (source.event, source.per) if e and e not in fields]:
+                waiting = f"no “{absent[0]}” event has arrived"
+            elif source.field and source.field not in fields[source.event]:
+                waiting = f"no “{source.event}” event has had the field “{source.field}”"
+        elif source is None:
+            waiting = f"no finish has brought “{variable.name}”"
+        if recent and waiting and variable.name not in reported:
+            silent[variable.title] = waiting
+    return silent, sorted((reported | fields.keys()) - used)[:20]

@@ -1,0 +1,95 @@
+"""What every route shares: the study, its store, and the way to write to it."""
+
+import logging
+import time
+from collections import deque
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from starlette.concurrency import run_in_threadpool
+
+from whyfun.assignment import draw_parameters
+from whyfun.errors import InputError
+from whyfun.server.committer import Committer
+from whyfun.server.limits import Limits
+from whyfun.store import Store, StoreError, schema
+from whyfun.store.ledger import Write, rehearse
+from whyfun.store.lookup import find_session
+from whyfun.store.schema import Session
+from whyfun.store.writes import Start, UnknownSession, session_id
+from whyfun.study import Study
+
+PREVIEW = "preview"
+"""The id of a session whose writes are checked and acknowledged, and never stored."""
+
+
+class Playtest:
+    def __init__(self, path: Path, db_url: str | None) -> None:
+        self.path = path.resolve()
+        self.study = Study.load(path)
+        # Drawn first, so that a study that cannot be drawn leaves no store behind.
+        self._preview_games = draw_parameters(self.study, 0, seed=0)
+        self.store = Store(path, db_url, create=True)
+        self.version = self.store.register(self.study)
+        self.settings = self.store.settings()
+        self.address: str | None = None
+        """Where testers reach the server, if not where the designer does."""
+        self.limits = Limits()
+        self.problems: deque[str] = deque(maxlen=200)
+        """Why the latest writes were refused or failed, for the dashboard."""
+        self._committer = Committer(self.store)
+
+    async def start(
+        self, key: str, player: str | None, traits: dict[str, Any], sender: int | None
+    ) -> Session:
+        self.limits.starts.take(sender)
+        # Unity's serialiser writes an absent string as an empty one.
+        player = (player or "").strip() or None
+        session = session_id(self.settings.secret, key, player)
+        return await self.write(Start(session, self.version, player, traits))
+
+    async def write(self, write: Write) -> Session:
+        """Return once the write is durable."""
+        _check_id(write.session)
+        self.limits.writes.take(write.session)
+        try:
+            if write.session == PREVIEW:
+                return await run_in_threadpool(rehearse, self.store, write, self._preview())
+            return await self._committer.write(write)
+        except InputError as error:
+            if isinstance(error, StoreError) and str(error) not in self.problems:
+                logging.getLogger("uvicorn.error").error("%s Players will retry.", error)
+            self.problems.append(str(error))
+            raise
+
+    async def find(self, session: str) -> tuple[Session, Study]:
+        """A session, and the version of the study that it runs under."""
+        _check_id(session)
+        if session == PREVIEW:
+            return self._preview(), self.study
+        return await run_in_threadpool(find_session, self.store, session)
+
+    def configure(self, **settings: Any) -> None:
+        """Change what the store remembers of how to serve; see `schema.playtest`."""
+        with self.store.writing() as connection:
+            connection.execute(schema.playtest.update().values(settings))
+        self.settings = self.store.settings()
+
+    def close(self) -> None:
+        self._committer.close()
+        self.store.close()
+
+    def _preview(self) -> Session:
+        return Session.begin(PREVIEW, "", self.version, self._preview_games, time.time())
+
+
+def is_local(link: str) -> bool:
+    """Whether only this computer can open the link."""
+    return urlsplit(link).hostname in ("127.0.0.1", "::1", "localhost")
+
+
+def _check_id(session: str) -> None:
+    """Keep from the database what cannot be an id, such as a NUL: it would fail a whole group."""
+    if not (session.isascii() and session.isalnum() and len(session) <= 32):
+        raise UnknownSession

@@ -1,0 +1,82 @@
+"""Make the dashboard's report in another process, so that analysis never holds up a player."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import sqlalchemy as sa
+
+from whyfun.store import Store, StoreError
+from whyfun.store.schema import reports
+
+_UNFINISHED = reports.c.page.is_(None) & reports.c.failure.is_(None)
+
+
+class Reporter:
+    """The report is kept in the store, which lets one run at a time among all workers."""
+
+    def __init__(self, store: Store, study: Path) -> None:
+        self._store, self._study = store, study
+        self._process: subprocess.Popen[str] | None = None
+        self._waiter: threading.Thread | None = None
+
+    def begin(self) -> None:
+        """Start on a new report, unless one is being made."""
+        started = time.time()
+        with self._store.writing() as connection:
+            if connection.scalar(sa.select(reports.c.started).where(_UNFINISHED)):
+                return
+            connection.execute(reports.delete())
+            connection.execute(reports.insert(), {"started": started})
+        folder = tempfile.TemporaryDirectory(prefix="whyfun-")
+        command = [sys.executable, "-P", "-m", "whyfun", "analyze", "--study", str(self._study)]
+        self._process = subprocess.Popen(
+            [*command, "--out", folder.name, "--effort", "quick", "--jobs", "1"],
+            # Not an argument, since other users of the computer could read its password.
+            env=os.environ | {"WHYFUN_DB": self._store.address, "PYTHONUTF8": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        with suppress(psutil.Error):
+            psutil.Process(self._process.pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 10))
+        self._waiter = threading.Thread(target=self._keep, args=(self._process, folder, started))
+        self._waiter.start()
+
+    def page(self) -> str | None:
+        with self._store.reading() as connection:
+            page: str | None = connection.scalar(sa.select(reports.c.page))
+            return page
+
+    def drop_unfinished(self) -> None:
+        """Forget a report whose server was killed while making it."""
+        with self._store.writing() as connection:
+            connection.execute(reports.delete().where(_UNFINISHED))
+
+    def stop(self) -> None:
+        if self._process and self._waiter:
+            self._process.kill()
+            self._waiter.join()
+
+    def _keep(
+        self,
+        process: "subprocess.Popen[str]",
+        folder: "tempfile.TemporaryDirectory[str]",
+        started: float,
+    ) -> None:
+        with folder:
+            complaint = process.communicate()[1].strip()
+            if process.returncode:
+                outcome = {"failure": complaint[-1000:] or "The analysis was stopped."}
+            else:
+                outcome = {"page": Path(folder.name, "report.html").read_text(encoding="utf-8")}
+        # If a player was deleted meanwhile, the row is gone, and this report goes with it.
+        with suppress(StoreError), self._store.writing() as connection:
+            connection.execute(reports.update().where(reports.c.started == started), outcome)

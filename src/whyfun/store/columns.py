@@ -1,0 +1,61 @@
+"""The headers of a study's table, so that what is collected loads under the same study file."""
+
+from typing import Any
+
+import polars as pl
+
+from whyfun.store.schema import STATUSES
+from whyfun.study import Study, Value, Variable
+
+
+def suffixes(study: Study, variable: Variable) -> tuple[str, ...]:
+    """What follows the variable's header: once for each game, where it belongs to a game."""
+    per_game = study.pairwise and variable.role in ("parameter", "telemetry")
+    return ("_a", "_b") if per_game else ("",)
+
+
+def header(variable: Variable) -> str:
+    return variable.column or variable.name
+
+
+def tags(study: Study) -> dict[str, Value | None]:
+    """The columns of `group` and `where` that are no variable, and the value that each is given
+    when a game does not send one among the traits."""
+    taken = _variable_names(study) | {(study.player or "player").casefold(), "study_version"}
+    found: dict[str, Value | None] = {study.group: None} if study.group else {}
+    for column, wanted in study.where.items():
+        values = wanted if isinstance(wanted, tuple) else (wanted,)
+        ours = column.casefold() == "status" and {str(v).casefold() for v in values} <= {*STATUSES}
+        if values and not ours:
+            found[column] = values[0]
+    taken.add((study.order or "").casefold())
+    return {column: value for column, value in found.items() if column.casefold() not in taken}
+
+
+def bookkeeping(study: Study, name: str) -> str:
+    """The header of one of our own columns, which gives way if the study uses the name."""
+    named = [study.player, study.order, *tags(study)]
+    taken = _variable_names(study) | {column.casefold() for column in named if column}
+    return f"whyfun_{name}" if name in taken else name
+
+
+def cell(value: Any) -> Any:
+    """A stored value as a table holds it."""
+    return ", ".join(map(str, value)) if isinstance(value, list) else value
+
+
+def series(name: str, values: list[Any]) -> pl.Series:
+    """A column of numbers or truth values if they all are, and else of text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds in ({bool}, {int}, {float}, {int, float}):
+        return pl.Series(name, values, strict=False)
+    return pl.Series(name, [v if v is None else str(v) for v in values], dtype=pl.String)
+
+
+def _variable_names(study: Study) -> set[str]:
+    return {
+        (name + suffix).casefold()
+        for variable in study.variables
+        for name in (variable.name, header(variable))
+        for suffix in ("", *suffixes(study, variable))
+    }

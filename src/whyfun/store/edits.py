@@ -1,0 +1,51 @@
+"""What an edit of the study file means for the sessions collected before it."""
+
+from collections.abc import Mapping
+
+from whyfun.store.values import expected
+from whyfun.study import Study, Variable
+
+
+def comparable(then: Variable, now: Variable) -> bool:
+    """Whether a value means the same under both definitions, provided that it is still allowed.
+
+    A speed of 3 is a speed of 3 whatever its range, and a choice is a name. But a 3 on a scale of
+    five is not a 3 on a scale of ten.
+    """
+    if then.role != now.role or then.compare != now.compare:
+        return False
+    if now.role == "parameter":
+        return True
+    scaled = now.role == "outcome" or now.question is not None
+    return then.levels == now.levels and (then.range == now.range or not scaled)
+
+
+def edit_notes(counts: Mapping[int, int], studies: Mapping[int, Study], now: Study) -> list[str]:
+    """A sentence for each version whose sessions, so many of them, differ from today's."""
+    return [
+        f"In the {count} session{'s' * (count > 1)} of the study's version {version}, "
+        f"{'; '.join(found)}."
+        for version, count in sorted(counts.items())
+        if (found := _changes(studies[version], now))
+    ]
+
+
+def _changes(then: Study, now: Study) -> list[str]:
+    if then.pairwise != now.pairwise:
+        return [f"games were {'compared' if then.pairwise else 'rated'}, so they were left out"]
+    earlier = {variable.name: variable for variable in then.variables}
+    found = []
+    for variable in now.variables:
+        name, old = variable.name, earlier.pop(variable.name, None)
+        if variable.source:
+            continue
+        if old is None or old.source:
+            found.append(f"{name} was not collected")
+        elif not comparable(old, variable):
+            found.append(f"{name} was {expected(old)}, so those values were set aside")
+        elif expected(old) != expected(variable):
+            found.append(f"{name} was {expected(old)}, and values still allowed were kept")
+        elif old.question and old.question != variable.question:
+            found.append(f"{name} was asked as {old.question!r}, and those answers were kept")
+    found += [f"{name} was also collected" for name, old in earlier.items() if not old.source]
+    return found

@@ -1,0 +1,29 @@
+"""The store of a playtest without a network: a sheet that people fill in."""
+
+import polars as pl
+
+from whyfun.assignment import Draws
+from whyfun.store.columns import bookkeeping, header, series, suffixes, tags
+from whyfun.study import Study
+
+
+def blank_sheet(study: Study, draws: Draws) -> pl.DataFrame:
+    """A row for each session, with its settings, under the headers that `load_dataset` reads."""
+    players = pl.Series(draws.players + 1)
+    columns = {study.player or bookkeeping(study, "player"): players}
+    if study.order or draws.order.max() > 1:
+        columns[study.order or bookkeeping(study, "round")] = pl.Series(draws.order)
+    for name, value in tags(study).items():
+        columns[name] = players if value is None else series(name, [value] * len(players))
+    for game in range(draws.settings.shape[1]):
+        for place, parameter in enumerate(study.parameters.values()):
+            name, codes = header(parameter), pl.Series(draws.settings[:, game, place])
+            if parameter.options:
+                codes = series(name, list(parameter.options)).gather(codes.cast(pl.Int64))
+            whole = codes.cast(pl.Int64) if parameter.integer else codes
+            columns[name + suffixes(study, parameter)[game]] = whole
+    blank = pl.repeat(None, len(players), dtype=pl.String, eager=True)
+    for variable in study.variables:
+        for suffix in suffixes(study, variable):
+            columns.setdefault(header(variable) + suffix, blank)
+    return pl.DataFrame(columns)

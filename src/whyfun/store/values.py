@@ -1,0 +1,72 @@
+"""Check what a game or a page sends against the study, and put it in the study's spelling."""
+
+import reprlib
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from whyfun.errors import InputError
+from whyfun.study import Value, Variable
+
+_LARGEST = 2**53
+
+
+def answer_options(variable: Variable) -> tuple[Value, ...]:
+    """What may be answered, where that is a list."""
+    if variable.compare:
+        return ("A", "B", "both", "neither")[: 2 if variable.compare == "2afc" else 4]
+    return variable.options
+
+
+def conform(variable: Variable, value: Any) -> Any:
+    """The value as the study spells it (3 for 3.0, "Yes" for "yes "), or None if it is not allowed.
+
+    A `ticks` question takes a list of its options, or one of them.
+    """
+    if variable.ticks:
+        ticked = [_option(variable, tick) for tick in (value if type(value) is list else [value])]
+        return None if None in ticked else [tick for tick in variable.ticks if tick in ticked]
+    if answer_options(variable):
+        return _option(variable, value)
+    if isinstance(value, int | float) and abs(value) <= _LARGEST and variable.allows(float(value)):
+        return variable.decode(value)
+    return None
+
+
+def checked(
+    values: Mapping[str, Any], variables: Mapping[str, Variable], others: Collection[str] | None
+) -> dict[str, Any]:
+    """The values, conformed. Names in `others`, or all if that is None, need no variable."""
+    kept = {}
+    for name, value in values.items():
+        if name in variables and value is not None:
+            kept[name] = conform(variables[name], value)
+            if kept[name] is None:
+                raise InputError(
+                    f"{name} is {reprlib.repr(value)}, but must be {expected(variables[name])}."
+                )
+        elif name in variables or others is None or name in others:
+            kept[name] = value
+        else:
+            raise InputError(
+                f"The study has no {reprlib.repr(name)} here; "
+                f"it expects {', '.join(variables) or 'nothing'}."
+            )
+    return kept
+
+
+def expected(variable: Variable) -> str:
+    """The variable's possible values, in words."""
+    if options := answer_options(variable):
+        return ("a list from " if variable.ticks else "one of ") + ", ".join(map(repr, options))
+    number = "a whole number" if variable.integer else "a number"
+    if variable.range is None:
+        return number
+    return f"{number} from {variable.range[0]:.15g} to {variable.range[1]:.15g}"
+
+
+def _option(variable: Variable, value: Any) -> Value | None:
+    spelling = str(value).strip().casefold()
+    for option in answer_options(variable):
+        if option == value or str(option).strip().casefold() == spelling:
+            return option
+    return None
