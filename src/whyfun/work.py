@@ -1,16 +1,24 @@
 """Run independent tasks on threads or a cluster, and say how far along they are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from joblib import Memory, Parallel, delayed
+import joblib
+
+from whyfun.errors import InputError
+from whyfun.files import replacing
 
 Answer = TypeVar("Answer")
 
 Progress = Callable[[str, float], None]
 """Called with the current stage and the share of the whole job that is done."""
+
+CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,8 @@ class Work:
     progress: Progress | None = None
     checkpoints: Path | None = None
     """A folder in which resumable tasks keep their answers."""
+    cluster: Any = None
+    """A Dask client, whose workers take the place of this machine's threads."""
     stage: str = ""
     start: float = 0.0
     end: float = 1.0
@@ -56,14 +66,62 @@ class Work:
     ) -> list[Answer]:
         """Return `function(*task)` for each task, in order. `costs` pace the progress bar."""
         costs = costs or [1.0] * len(tasks)
+        files = {}
         if resumable and self.checkpoints:
-            function = Memory(self.checkpoints, verbose=0).cache(function)
-        parallel = Parallel(n_jobs=self.jobs or -1, prefer="threads", return_as="generator")
-        answers: list[Answer] = []
-        done, total = 0.0, sum(costs)
-        self.report(0.0)
-        for answer in parallel(delayed(function)(*task) for task in tasks):
-            done += costs[len(answers)]
-            answers.append(answer)
+            files = {
+                n: self.checkpoints / _fingerprint(function, task) for n, task in enumerate(tasks)
+            }
+        answers = {n: joblib.load(file) for n, file in files.items() if file.exists()}
+        pending = [n for n in range(len(tasks)) if n not in answers]
+        done, total = sum(costs[n] for n in answers), sum(costs) or 1.0
+        self.report(done / total)
+        # Dask would keep bare arguments on one worker, and lose them if it dies.
+        calls = [joblib.delayed(partial(function, *tasks[n]))() for n in pending]
+        for n, answer in zip(pending, self._run(calls), strict=True):
+            answers[n] = answer
+            if files:
+                with replacing(files[n]) as scratch:
+                    joblib.dump(answer, scratch)
+            done += costs[n]
             self.report(done / total)
-        return answers
+        return [answers[n] for n in range(len(tasks))]
+
+    def _run(self, calls: Sequence[Any]) -> Any:
+        if self.cluster:
+            with joblib.parallel_config(backend="dask", client=self.cluster):
+                parallel = joblib.Parallel(n_jobs=-1, return_as="generator")
+        else:
+            jobs = (self.jobs or -1) if len(calls) > 1 else 1
+            parallel = joblib.Parallel(n_jobs=jobs, backend="threading", return_as="generator")
+        return parallel(calls)
+
+
+@contextmanager
+def connected(scheduler: str) -> Iterator[Any]:
+    """Yield a client of the Dask scheduler at this address, once it has a worker."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise InputError(
+            'A scheduler needs Dask. Install whyfun with its "dask" extra, or run without one.'
+        ) from error
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler}: {error}. "
+            "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise InputError(
+                f"The scheduler has no workers. Start some with `dask worker {scheduler}`."
+            ) from error
+        yield client
+
+
+def _fingerprint(function: Callable[..., Any], task: tuple[Any, ...]) -> str:
+    """A file name that only the same task, under the same release, would be given again."""
+    return f"{joblib.hash((version('whyfun'), function, task))}.pickle"
