@@ -98,11 +98,13 @@ class Finding:
     """For a parameter: the player types for whom it acts differently."""
     moderates: tuple[str, ...] = ()
     """For a trait or telemetry: the parameters whose effect it changes."""
+    combines: tuple[str, ...] = ()
+    """For a parameter: other parameters on whose values its effect depends."""
     alone: bool = True
-    """False for a driver that is supported only through `splits` or `moderates`."""
+    """False for a driver that is supported only through an interaction."""
     group: tuple[str, ...] = ()
     """Features (this one too) that move together and pass their test as a group, while the
-    data cannot say which of them matters. The verdict is then the group's."""
+    data cannot say which of them matters. Each one's own verdict is then "unclear"."""
 
 
 @dataclass(frozen=True)

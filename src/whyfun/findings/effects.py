@@ -1,0 +1,190 @@
+"""Effect curves, with bands and the data behind them, in the outcome's own terms.
+
+These never use the prior belief that most features do nothing: it would make every interval
+hug zero, and call a feature negligible on no evidence.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from whyfun.arrays import Bools, Floats, Ints
+from whyfun.findings.axes import Axis
+from whyfun.findings.evidence import Evidence, adjust
+from whyfun.findings.examine import Examination
+from whyfun.findings.results import Effect, Interval, Observed, PlayerType, Shape
+from whyfun.findings.sample import Sample
+
+DRAWS = 500
+MAIN_SHAPE = 0.45
+OTHER_SHAPES = 0.07
+"""Prior deviations: of one shape that dominates the curve, and of all the others together."""
+NEGLIGIBLE = 0.1
+OBSERVED_BINS = 6
+LEAST_PLAYERS_OF_A_TYPE = 5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    effect: Effect
+    negligible: bool
+    """Whether no two settings differ by a tenth of a deviation, as far as the intervals reach."""
+
+
+def interval(draws: Floats) -> Interval:
+    low, high = np.quantile(draws, [0.05, 0.95])
+    return Interval(float(np.clip(draws.mean(), low, high)), float(low), float(high))
+
+
+def estimate(
+    found: Examination,
+    evidence: Evidence,
+    rng: np.random.Generator,
+    *,
+    supported: bool,
+    rows: Bools | None = None,
+) -> Estimate:
+    """An axis's effect among `rows` (all by default); `supported` if a test vouches for it."""
+    sample, response = found.sample, found.sample.response
+    axis = sample.axes[evidence.axis]
+    scores, information = _moments(sample, evidence, rows)
+    # The rest of the model absorbs a little of any effect, by chance correlation.
+    kept = max(1 - evidence.rest.terms / len(sample), 0.5)
+    noise = evidence.noise
+    coefficients = _draw(scores / noise, kept * information / noise, axis.prior, rng)
+    latent = coefficients @ axis.shapes[axis.places].T
+
+    if response.measure.kind == "wins":
+        curves, deviation = expit(found.fit.link.slope * latent), 0.5
+    else:
+        shares = axis.shares[axis.places]
+        link = response.link(latent.mean(axis=0), shares, rows)
+        count = len(sample) if rows is None else rows.sum()
+        size = len(sample) / (len(sample.noise.starts) - 1)
+        level = np.sqrt(noise * (1 + sample.noise.block_ratio * size) / count)
+        curves = link.expect(response.measured, latent + rng.normal(0, level, (DRAWS, 1)))
+        deviation = response.deviation(response.measured)
+
+    mean = curves.mean(axis=0)
+    widest = _extremes(mean, axis)
+    # Picking the extremes of a curve that may be noise would bias their difference.
+    ends = [0, len(mean) - 1]
+    worst, best = widest if supported or axis.unordered else sorted(ends, key=mean.__getitem__)
+    change = curves[:, best] - curves[:, worst]
+    low, high = np.quantile(curves, [0.05, 0.95], axis=0)
+    effect = Effect(
+        shape=_shape(mean, worst, best, axis),
+        worst=axis.value(axis.places[worst]),
+        best=axis.value(axis.places[best]),
+        at_worst=float(mean[worst]),
+        at_best=float(mean[best]),
+        change=interval(change),
+        standardized=interval(change / deviation),
+        settings=tuple(map(axis.value, axis.places)),
+        curve=tuple(map(Interval, mean.clip(low, high).tolist(), low.tolist(), high.tolist())),
+        observed=_observed(sample, axis, rows),
+    )
+    # On the latent scale too: a share of middle answers can stand still while all answers move.
+    reaches = [
+        effect.standardized,
+        interval((curves[:, widest[1]] - curves[:, widest[0]]) / deviation),
+    ]
+    reaches.append(interval(np.diff(latent[:, _extremes(latent.mean(axis=0), axis)])))
+    return Estimate(effect, all(max(-r.low, r.high) < NEGLIGIBLE for r in reaches))
+
+
+def player_types(sample: Sample, moderator: int) -> list[tuple[PlayerType, Bools]]:
+    """The types of player along an axis, and each one's rows: its levels, or its two halves."""
+    axis = sample.axes[moderator]
+    codes = axis.codes[:, 0]
+    known = codes < len(axis.grid)
+    kinds: list[tuple[Bools, None | str]] = [(codes == place, None) for place in axis.places]
+    if not axis.variable.options:
+        below = np.cumsum(np.bincount(codes[known])) / known.sum()
+        lower = codes <= np.abs(below[:-1] - 0.5).argmin()
+        kinds = [(lower, "low"), (known & ~lower, "high")]
+    types = []
+    for rows, side in kinds:
+        players = len(np.unique(sample.players[rows]))
+        if players >= LEAST_PLAYERS_OF_A_TYPE:
+            value = axis.value(int(np.median(codes[rows])))
+            types.append((PlayerType(axis.name, value, side, players), rows))  # type: ignore[arg-type]
+    return types
+
+
+def _moments(sample: Sample, evidence: Evidence, rows: Bools | None) -> tuple[Floats, Floats]:
+    if rows is None:
+        return evidence.scores, evidence.information
+    columns = adjust(sample, evidence.held, sample.columns(evidence.axis))
+    columns = (columns - columns[rows].mean(axis=0)) * rows[:, None]
+    weighed = sample.noise.weigh(columns)
+    return weighed.T @ adjust(sample, evidence.held, evidence.rest.residuals), weighed.T @ columns
+
+
+def _draw(scores: Floats, information: Floats, prior: Floats, rng: np.random.Generator) -> Floats:
+    """(draws, shapes) One shape of any size, plus a little of every other."""
+    root = OTHER_SHAPES * np.sqrt(0.5 * prior + 0.5 / len(prior))
+    strengths, directions = np.linalg.eigh(information * np.outer(root, root))
+    factor = root[:, None] * directions / np.sqrt(1 + strengths.clip(0))
+    covariance = factor @ factor.T
+    left = scores - information @ covariance @ scores
+    precision = (information - information @ covariance @ information).diagonal().clip(0)
+    precision = precision + 1 / MAIN_SHAPE**2
+    factors = np.log(prior + 1e-300) + (left**2 / precision - np.log(precision)) / 2
+    chances = np.exp(factors - factors.max())
+    chosen = rng.choice(len(prior), DRAWS, p=chances / chances.sum())
+    main = np.zeros((DRAWS, len(prior)))
+    main[np.arange(DRAWS), chosen] = rng.normal(
+        (left / precision)[chosen], precision[chosen] ** -0.5
+    )
+    others = (scores - main @ information) @ covariance + rng.standard_normal(main.shape) @ factor.T
+    return np.asarray(main + others)
+
+
+def _extremes(mean: Floats, axis: Axis) -> list[int]:
+    """Where the curve is lowest and highest. An end stands for a plateau that reaches it."""
+    extremes = [int(mean.argmin()), int(mean.argmax())]
+    if axis.unordered:
+        return extremes
+    for which, place in enumerate(extremes):
+        end = min((0, len(mean) - 1), key=lambda end: abs(mean[end] - mean[place]))
+        if abs(mean[end] - mean[place]) < 0.12 * np.ptp(mean):
+            extremes[which] = end
+    return extremes
+
+
+def _shape(mean: Floats, worst: int, best: int, axis: Axis) -> Shape:
+    if axis.unordered:
+        return "choices"
+    margin = 0.25 * (mean[best] - mean[worst])
+    if mean[best] - max(mean[0], mean[-1]) > margin:
+        return "peak"
+    if min(mean[0], mean[-1]) - mean[worst] > margin:
+        return "dip"
+    return "rises" if best > worst else "falls"
+
+
+def _observed(sample: Sample, axis: Axis, rows: Bools | None) -> tuple[Observed, ...]:
+    """Plain means at each level, or in bins of about equal size."""
+    answers = sample.response.measured[sample.response.bins][:, None]
+    used = axis.codes < len(axis.grid)
+    if rows is not None:
+        used &= rows[:, None]
+    if sample.response.measure.kind == "wins":
+        # Only a comparison of two different settings says anything about either.
+        used &= (sample.signs[:, 1:] < 0) & (axis.codes[:, :1] != axis.codes[:, 1:])
+        answers = np.hstack([answers, 1 - answers])
+    codes = axis.codes[used]
+    counts = np.bincount(codes, minlength=len(axis.grid))
+    totals = np.bincount(codes, np.broadcast_to(answers, used.shape)[used], len(axis.grid))
+    bins: Ints = np.arange(len(counts))
+    if not axis.variable.options and np.count_nonzero(counts) > 10:
+        bins = ((counts.cumsum() - counts / 2) * OBSERVED_BINS // counts.sum()).astype(np.int64)
+    places = np.arange(len(counts)) * counts
+    sums = zip(*(np.bincount(bins, values) for values in (places, totals, counts)), strict=True)
+    return tuple(
+        Observed(axis.value(round(place / count)), float(total / count), int(count))
+        for place, total, count in sums
+        if count
+    )

@@ -1,0 +1,194 @@
+"""Test one feature against what a model fitted without it leaves unexplained."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from whyfun.arrays import Floats, Ints
+from whyfun.findings.redraw import Redraw, by_flipping, by_permuting, p_value
+from whyfun.findings.sample import Sample, incidence
+from whyfun.findings.units import Units, effective_count, units_of
+
+
+@dataclass(frozen=True, eq=False)
+class Rest:
+    """The model without the feature under test."""
+
+    residuals: Floats
+    included: Floats
+    """(axes,) Each axis's chance of being in it."""
+    terms: float
+    """How many terms it holds on average."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the rows say about one feature, with `held` (other axes' leads) fixed."""
+
+    axis: int
+    rest: Rest
+    held: Ints
+    p: float
+    main_p: float
+    """A bound on p for the feature's average effect alone."""
+    partner_p: dict[int, float]
+    """For each axis that it may interact with; already allowing for how many there are."""
+    strength: float
+    """The largest z-score of its average effect."""
+    noise: float
+    """The variance per unit of information, as the units' own scatter shows it."""
+    inflation: float
+    """That, over what independent rows would give."""
+    scores: Floats
+    information: Floats
+
+
+def adjust(sample: Sample, held: Ints, columns: Floats) -> Floats:
+    """What is left of (rows, columns) once the held leads and the controls are taken out."""
+    if len(held):
+        others = sample.row_leads[:, held]
+        weighed = sample.noise.weigh(others)
+        inverse = np.linalg.pinv(weighed.T @ others, 1e-9, hermitian=True)
+        columns = columns - others @ (inverse @ (weighed.T @ columns))
+    return sample.noise.centre(columns)
+
+
+def gather(
+    sample: Sample,
+    axis: int,
+    rest: Rest,
+    holding: list[int],
+    plausible: Floats,
+    most_redraws: int,
+    seed: int,
+) -> Evidence:
+    """Test an axis, holding others fixed. `plausible` weighs its (leads, all leads) products."""
+    feature = sample.axes[axis]
+    held = np.flatnonzero(np.isin(sample.lead_owners, holding))
+    partners = np.flatnonzero(plausible.any(axis=0))
+    plausible = plausible[: np.flatnonzero(plausible.any(axis=1)).max(initial=-1) + 1, partners]
+    # A feature that matters in itself is the likelier partner.
+    plausible = plausible * (1 + rest.included[sample.lead_owners[partners]])
+    plausible /= plausible.sum() or 1.0
+    share = _product_share(sample, axis) if len(partners) else 0.0
+    prior = np.append((1 - share) * feature.prior, share * plausible)
+
+    residuals = adjust(sample, held, rest.residuals)
+    weighed = sample.noise.weigh(residuals)
+    variance = max(float(residuals @ weighed), 1e-9) / max(len(sample) - len(held) - 1, 1)
+    columns = adjust(sample, held, sample.columns(axis)) * feature.acts
+    information = columns.T @ sample.noise.weigh(columns)
+    expected = variance * information.diagonal()
+
+    test = _Test(sample, axis, held, partners, len(plausible), weighed, seed)
+    redraws = [
+        test.permuting(units) if units.permuted else test.flipping(units, columns, expected)
+        for units in units_of(sample, axis)
+    ]
+    mains = len(feature.prior)
+    choices = mains if feature.unordered and feature.acts and mains > 3 else 0
+    p = max(p_value(redraw, prior, choices, most_redraws) for redraw in redraws)
+
+    weakest = np.min([np.abs(redraw.observed) for redraw in redraws], axis=0)
+    bounds = 2 * ndtr(-weakest) / np.append(feature.prior, plausible).clip(1e-12)
+    by_lead = bounds[mains:].reshape(plausible.shape).min(axis=0, initial=1.0)
+    partner_p: dict[int, float] = {}
+    for partner, bound in zip(sample.lead_owners[partners].tolist(), by_lead, strict=True):
+        partner_p[partner] = min(partner_p.get(partner, 1.0), float(bound))
+
+    scores = columns.T @ weighed
+    explained = np.max(scores**2 / expected.clip(1e-9)) / len(sample)
+    independent = variance * max(1 - explained, 0.02)
+    noise = max(_noise(redraw, feature.prior, information) for redraw in redraws)
+    noise = max(noise, 0.8 * independent)
+    main_p, strength = min(float(bounds[:mains].min()), 1.0), float(weakest[:mains].max())
+    return Evidence(
+        axis, rest, held, p, main_p, partner_p, strength, noise, noise / independent, scores,
+        information,
+    )  # fmt: skip
+
+
+def _product_share(sample: Sample, axis: int) -> float:
+    """How much of a test's prior goes to interactions."""
+    if not sample.axes[axis].acts:
+        return 1.0
+    return 0.25 if sample.axes[axis].is_parameter and not sample.pairwise else 0.4
+
+
+def _noise(redraw: Redraw, prior: Floats, information: Floats) -> float:
+    """The units' scatter, less the part that is the effect itself."""
+    mains = slice(len(prior))
+    scatter = prior @ redraw.variances[mains] / max(prior @ information.diagonal(), 1e-9)
+    unexplained = max(1 - np.max(redraw.observed[mains] ** 2) / redraw.units, 0.02)
+    # Few units give a rough variance: widen as Student's t does.
+    return float(scatter * unexplained * (1 + 3 / max(redraw.units - 2, 0.5)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Test:
+    """The scores of one axis, totalled over units."""
+
+    sample: Sample
+    axis: int
+    held: Ints
+    partners: Ints
+    leads: int
+    weighed: Floats
+    seed: int
+
+    @property
+    def context(self) -> Floats:
+        """(rows, leads) What the axis's leads are multiplied by."""
+        acts = self.sample.axes[self.axis].acts
+        return self.sample.shared_leads if acts else self.sample.row_leads
+
+    def permuting(self, units: Units) -> Redraw:
+        sample, feature = self.sample, self.sample.axes[self.axis]
+        members = incidence(units.numbers, np.ones_like(sample.signs)).T
+        sizes = np.bincount(units.numbers.ravel())
+        # Scaled so, units of any size have residuals of one variance, and can be exchanged.
+        root = np.sqrt(sizes / (1 + units.ratio * sizes))[:, None]
+
+        totals = incidence(units.numbers, sample.signs * self.weighed[:, None]).T
+        residuals = np.column_stack([totals.sum(axis=1), (totals @ self.context)[:, self.partners]])
+        codes = np.empty(len(sizes), dtype=np.int64)
+        codes[units.numbers] = feature.codes
+        held = np.ones((len(sizes), 1 + len(self.held)))
+        if sample.pairwise:
+            held[units.numbers, 1:] = sample.leads[:, :, self.held]
+        elif len(self.held):
+            held[:, 1:] = members @ sample.leads[:, 0, self.held] / sizes[:, None]
+        directions, strengths, _ = np.linalg.svd(held * root, full_matrices=False)
+        directions = directions[:, strengths > 1e-6 * strengths[0]]
+
+        def free(columns: Floats) -> Floats:
+            return np.asarray(columns - directions @ (directions.T @ columns))
+
+        redraw = by_permuting(
+            free(feature.shapes[codes] * root), self.leads, free(residuals / root), self.seed
+        )
+        return _discount(redraw, directions.shape[1] - 1, len(sizes) - 1)
+
+    def flipping(self, units: Units, columns: Floats, expected: Floats) -> Redraw:
+        sample = self.sample
+        own = sample.row_leads[:, sample.leads_of(self.axis)][:, : self.leads]
+        own = adjust(sample, self.held, own)
+
+        def total(weights: Floats, matrix: Floats) -> Floats:
+            return np.asarray(incidence(units.numbers, weights).T @ matrix)
+
+        products = [total(self.weighed * lead, self.context)[:, self.partners] for lead in own.T]
+        contributions = np.hstack([total(self.weighed, columns), *products])
+        typical = np.mean(self.weighed**2) * np.sum(own**2, axis=0)
+        least = np.append(expected / 2, np.repeat(typical / 8, len(self.partners)))
+        redraw = by_flipping(contributions, least, self.seed)
+        return _discount(redraw, len(self.held), effective_count(sample, self.axis) - 1)
+
+
+def _discount(redraw: Redraw, held: int, freedom: int) -> Redraw:
+    """Residuals are smaller than the noise by the degrees of freedom that adjusting took."""
+    left = max(1 - held / max(freedom, 1), 1e-6)
+    return replace(
+        redraw, observed=redraw.observed * np.sqrt(left), variances=redraw.variances / left
+    )

@@ -1,0 +1,106 @@
+"""From every test of a report to its drivers, with false discoveries held to 10%."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from whyfun.arrays import Floats
+from whyfun.findings.examine import Examination
+
+FALSE_DISCOVERY_RATE = 0.1
+TELEMETRY_SHARE = 0.2
+TRAIT_WEIGHT = 0.6
+"""A parameter is what the designer can act on, so it gets more of the error budget."""
+PARTNER_LEVEL = 0.03
+"""The chance, for each driver, of naming a partner that it does not have."""
+LEAST_INTERACTION = 0.05
+"""Smaller ones, in outcome deviations, are what a bounded scale makes of two main effects."""
+
+
+@dataclass
+class Decision:
+    """What the tests conclude about one axis. It is a driver if `q` is within the rate."""
+
+    p: float
+    q: float
+    group: tuple[int, ...] = ()
+    """Its correlated group, if that passed and no member stands out."""
+    partners: dict[int, float] = field(default_factory=dict)
+    """The axes with which it has a supported interaction, and that interaction's p."""
+
+    @property
+    def driver(self) -> bool:
+        return self.q <= FALSE_DISCOVERY_RATE
+
+
+def q_values(p: Floats, weights: Floats) -> Floats:
+    """Benjamini and Hochberg's adjusted p-values, with weights."""
+    scaled = p * weights.sum() / weights
+    order = np.argsort(scaled, kind="stable")
+    q = np.empty(len(p))
+    q[order] = np.minimum.accumulate((scaled[order] / np.arange(1, len(p) + 1))[::-1])[::-1]
+    return np.maximum(q, p).clip(max=1)
+
+
+def decide(examinations: Sequence[Examination]) -> list[dict[int, Decision]]:
+    """Judge groups across all outcomes at once; then their members; then interactions."""
+    tests = [(n, group) for n, found in enumerate(examinations) for group in found.groups]
+    roles = np.array([examinations[n].sample.axes[group[0]].variable.role for n, group in tests])
+    p = np.array([_group_p(examinations[n], group) for n, group in tests])
+    weights = np.array([len(group) for _, group in tests]) * np.where(
+        roles == "trait", TRAIT_WEIGHT, 1.0
+    )
+    q = np.ones(len(tests))
+    telemetry = roles == "telemetry"
+    share = TELEMETRY_SHARE if 0 < telemetry.sum() < len(tests) else float(telemetry.any())
+    for family, budget in ((telemetry, share), (~telemetry, 1 - share)):
+        if family.any():
+            q[family] = (q_values(p[family], weights[family]) / budget).clip(max=1)
+
+    decisions: list[dict[int, Decision]] = [{} for _ in examinations]
+    for (n, group), group_q in zip(tests, q.tolist(), strict=True):
+        own = {axis: examinations[n].evidence[axis].p for axis in group}
+        members = {a: Decision(p, min(1.0, max(group_q, p * len(group)))) for a, p in own.items()}
+        if group_q <= FALSE_DISCOVERY_RATE and not any(m.driver for m in members.values()):
+            for member in members.values():
+                member.group = group
+        decisions[n] |= members
+    for found, decided in zip(examinations, decisions, strict=True):
+        _support_interactions(found, decided)
+    return decisions
+
+
+def _group_p(found: Examination, group: tuple[int, ...]) -> float:
+    """Simes's test of the members. Given one another too, since their effects may cancel."""
+    if len(group) == 1:
+        return found.evidence[group[0]].p
+    p = np.array([tests[axis].p for tests in (found.joint, found.evidence) for axis in group])
+    return float(q_values(p, np.repeat([0.8, 0.2], len(group))).min())
+
+
+def _support_interactions(found: Examination, decisions: dict[int, Decision]) -> None:
+    """Ask with whom each driver interacts. Both members of such a pair are drivers."""
+    axes = found.sample.axes
+    tested = {axes[axis].name: axis for axis in decisions}
+    for axis in [axis for axis, decision in decisions.items() if decision.driver]:
+        candidates = []
+        for partner, p in found.evidence[axis].partner_p.items():
+            if p <= PARTNER_LEVEL:
+                candidates.append((*found.fit.interaction(axis, partner), partner, p))
+        candidates.sort(reverse=True)
+        # Correlated partners all pass the test; the joint model says which ones are needed.
+        for rank, (chance, size, partner, p) in enumerate(candidates):
+            if rank == 0:
+                chance, size = (sum(candidate[k] for candidate in candidates) for k in (0, 1))
+            if chance < 0.5 or size < LEAST_INTERACTION:
+                continue
+            # A style has no test of its own: its verdict is that of its telemetry.
+            other = decisions.setdefault(tested.get(axes[partner].name, partner), Decision(p, 1.0))
+            decisions[axis].partners[partner] = other.partners[axis] = p
+            q = max(decisions[axis].q, p * FALSE_DISCOVERY_RATE / PARTNER_LEVEL)
+            if q < other.q:
+                other.p, other.q = min(other.p, p), q
+    for decision in decisions.values():
+        if any(decisions[member].driver for member in decision.group):
+            decision.group = ()

@@ -1,0 +1,112 @@
+"""Write the posterior mean as model.json. The format is in docs/model-format.md."""
+
+from typing import Any
+
+import numpy as np
+
+from whyfun.arrays import Floats
+from whyfun.dataset import Dataset
+from whyfun.findings import Fits
+from whyfun.findings.axes import Axis
+from whyfun.findings.examine import Fit
+from whyfun.model import FORMAT
+from whyfun.recommend.advice import typical_value
+from whyfun.recommend.optimum import make_space
+from whyfun.recommend.results import Recommendation, Setting
+from whyfun.recommend.surface import make_surface, utility_worth
+from whyfun.study import Variable
+
+LEAST_TERM = 0.002
+"""A term that never moves the outcome by this many standard deviations is left out."""
+
+
+def export_model(dataset: Dataset, fits: Fits, recommendation: Recommendation) -> dict[str, Any]:
+    """Everything that `whyfun.Model` needs, and nothing about any one player."""
+    axes = {a.name: a for a in fits.layout.axes if a.is_parameter or a.moderates}
+    features = {}
+    for variable in dataset.features:
+        axis, setting = axes.get(variable.name), recommendation.parameters.get(variable.name)
+        if axis or setting:
+            features[variable.name] = _feature(variable, axis, setting)
+        if axis and variable.name in fits.layout.corrections:
+            shifts = fits.layout.corrections[variable.name].items()
+            features[variable.name]["correction"] = [{n: _numbers(t[:-1])} for n, t in shifts]
+
+    outcomes = {name: _outcome(fit) for name, fit in fits.outcomes.items()}
+    for name, answers in dataset.outcomes.items():
+        known = answers[~np.isnan(answers)]
+        if name not in outcomes and len(known):
+            outcomes[name] = _unexplained(dataset.study.outcomes[name], known)
+
+    space, variants = make_space(fits, dataset.study.randomized), None
+    if space.exact and space.played:
+        fixed = {name: setting.value for name, setting in recommendation.parameters.items()}
+        games = zip(
+            *(map(axes[n].value, places) for n, places in space.played.items()), strict=True
+        )
+        variants = [fixed | dict(zip(space.played, game, strict=True)) for game in games]
+    return {
+        "format": FORMAT,
+        "study": dataset.study.name,
+        "features": features,
+        "outcomes": outcomes,
+        "variants": variants,
+    }
+
+
+def _feature(variable: Variable, axis: Axis | None, setting: Setting | None) -> dict[str, Any]:
+    feature: dict[str, Any] = {"role": variable.role, "label": variable.title}
+    if variable.options:
+        feature |= {"levels": list(variable.options), "ordered": variable.kind == "levels"}
+    elif axis:
+        low, high = axis.grid[[0, -1]].tolist()
+        feature |= {"low": low, "high": high, "integer": axis.variable.integer}
+    elif setting:
+        feature |= {"low": setting.value, "high": setting.value, "integer": variable.integer}
+    if setting:
+        default = typical_value(axis) if axis else setting.value
+        feature |= {"default": default, "adjustable": setting.evidence}
+    return feature
+
+
+def _outcome(fit: Fit) -> dict[str, Any]:
+    surface, slope = make_surface(fit), fit.link.slope
+    terms = [{name: draws.mean(axis=0)} for name, draws in surface.mains.items()]
+    for product in surface.products:
+        (parameter, shape), (partner, table) = product.tables.items()
+        terms.append({parameter: shape * product.draws.mean(), partner: table})
+    exported = []
+    for term in terms:
+        if np.prod([np.abs(table).max() for table in term.values()]) >= LEAST_TERM:
+            scales = (slope, 1.0)
+            tables = zip(term.items(), scales, strict=False)
+            exported.append({name: _numbers(table[:-1] * scale) for (name, table), scale in tables})
+
+    response = surface.response
+    outcome = _header(response.variable) | {"terms": exported}
+    worth = response.worth
+    if response.variable.compare:
+        return outcome | {"worth": None if worth is None else [utility_worth(response) / slope]}
+    link = {
+        "base": float(response.values[0]),
+        "cuts": _numbers(fit.link.cuts),
+        "steps": _numbers(np.diff(response.values)),
+    }
+    return outcome | {"link": link, "worth": None if worth is None else _numbers(np.diff(worth))}
+
+
+def _unexplained(outcome: Variable, answers: Floats) -> dict[str, Any]:
+    """With nothing to fit, the prediction is the mean answer."""
+    mean = 0.0 if outcome.compare else float(f"{answers.mean():.3g}")
+    return {key: value for key, value in _header(outcome).items() if key != "levels"} | {
+        "intercept": mean
+    }
+
+
+def _header(outcome: Variable) -> dict[str, Any]:
+    header = {"label": outcome.title, "intercept": 0.0, "terms": [], "link": None, "worth": None}
+    return header | ({"levels": list(outcome.options)} if outcome.options else {})
+
+
+def _numbers(values: Floats) -> list[float]:
+    return [float(f"{value:.5g}") for value in values.tolist()]
