@@ -60,7 +60,7 @@ class RecursiveElimination(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  #
     random_state : int, RandomState or None
         None takes the estimator's. One seed gives one ranking, whatever `n_jobs` is.
     n_jobs : int or None
-        Threads, among which the passes are shared.
+        Threads, which share the passes, or the trees of a single one. None takes the estimator's.
 
     Attributes
     ----------
@@ -121,14 +121,15 @@ class RecursiveElimination(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  #
                 raise InputError("y holds only one class. Ranking features takes at least two.")
             targets = classes[labels]
         table = Table(values, self.coding_.unordered, labels, read_groups(groups, rows))
-        eliminator = _eliminator(self.estimator, table, targets)
+        jobs = effective_n_jobs(self.n_jobs or getattr(self.estimator, "n_jobs", None))
+        eliminator = _eliminator(self.estimator, table, targets, jobs if self.n_repeats == 1 else 1)
 
         state = self.random_state
         state = getattr(self.estimator, "random_state", None) if state is None else state
         rng = np.random.default_rng(check_random_state(state).randint(2**31 - 1))
         sizes = subset_sizes(features, self.step)
         batches = plan_passes(eliminator, sizes, self.n_repeats, self.bootstrap, rng)
-        work = Work(jobs=min(effective_n_jobs(self.n_jobs), len(batches)))
+        work = Work(jobs=min(jobs, len(batches)))
         order = average_ranking(work.map(run_passes, batches))
 
         kept = max(1, features // 2)
@@ -150,10 +151,15 @@ class RecursiveElimination(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  #
         return X[[name for name, kept in zip(X.columns, self.support_, strict=True) if kept]]
 
     def _check_options(self) -> None:
-        for name, least in (("n_features_to_select", 1), ("n_repeats", 1), ("cv", 2)):
-            value = getattr(self, name)
-            unset = value is None and name != "n_repeats"
-            if not (unset or (isinstance(value, Integral) and int(value) >= least)):
+        counts = [("n_repeats", self.n_repeats, 1)]
+        if self.n_features_to_select is not None:
+            counts.append(("n_features_to_select", self.n_features_to_select, 1))
+        if self.cv is not None:
+            counts.append(("cv", self.cv, 2))
+        if isinstance(self.estimator, RandomForest):
+            counts.append(("n_estimators", self.estimator.n_estimators, 1))
+        for name, value, least in counts:
+            if not (isinstance(value, Integral) and int(value) >= least):
                 raise InputError(f"{name} is {value!r}. Use a whole number from {least}.")
         if not (isinstance(self.step, Real) and self.step > 0):
             raise InputError(f"step is {self.step!r}. Use a whole number, or a share below 1.")
@@ -169,9 +175,9 @@ class RecursiveElimination(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  #
         return tags
 
 
-def _eliminator(estimator: Any, table: Table, targets: Any) -> Eliminator:
+def _eliminator(estimator: Any, table: Table, targets: Any, jobs: int) -> Eliminator:
     if isinstance(estimator, RandomForest):
-        return ForestEliminator.bind(table, estimator.n_estimators)
+        return ForestEliminator.bind(table, estimator.n_estimators, jobs)
     if table.labels.max() == 1 and len(targets) <= MOST_DENSE_ROWS and _is_plain_svc(estimator):
         gamma = estimator.gamma if estimator.kernel == "rbf" else 0.0
         balanced = estimator.class_weight == "balanced"

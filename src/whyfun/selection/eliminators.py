@@ -25,10 +25,12 @@ class ForestEliminator:
     table: Table
     trees: int
     columns: forest.Columns
+    jobs: int
+    """Threads within a pass."""
 
     @classmethod
-    def bind(cls, table: Table, trees: int) -> Self:
-        return cls(table, trees, forest.prepare(table.values, table.unordered))
+    def bind(cls, table: Table, trees: int, jobs: int = 1) -> Self:
+        return cls(table, trees, forest.prepare(table.values, table.unordered), jobs)
 
     def eliminate(self, counts: Ints, sizes: Ints, seeds: Ints) -> Ints:
         table, rows = self.table, np.arange(counts.shape[1])
@@ -42,6 +44,7 @@ class ForestEliminator:
                     trees=self.trees,
                     seed=int(seed),
                     sizes=sizes,
+                    jobs=self.jobs,
                 )
                 for copies, seed in zip(counts, seeds, strict=True)
             ]

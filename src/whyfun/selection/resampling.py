@@ -66,12 +66,16 @@ def bootstrap_counts(
 
 
 def subsample(
-    groups: Ints, most: int, rng: np.random.Generator, strata: Ints | Bools | None = None
+    groups: Ints,
+    most: int,
+    rng: np.random.Generator,
+    strata: Ints | Bools | None = None,
+    least: int = 0,
 ) -> Ints:
     """The places, in order, of at most `most` rows from randomly chosen groups.
 
     Groups are taken whole, unless they are so large that fewer than 40 would fit: then each gives
-    a random part of its rows. A third of the room is shared equally among the `strata`, so that
+    a random part of its rows. Each of the `strata` keeps `least` rows, or all that it has, so that
     a rare answer is not lost.
     """
     if len(groups) <= most:
@@ -80,8 +84,7 @@ def subsample(
     rounds = _places_within(groups, rng.permutation(len(groups))) // max(1, most // 40)
     turns = rounds * len(groups) + rng.permutation(groups.max() + 1)[groups]
     if strata is not None:
-        strata = renumber(strata)
-        turns[_places_within(strata, turns) < most // (3 * (strata.max() + 1))] = -1
+        turns[_places_within(renumber(strata), turns) < least] = -1
     return np.sort(np.argsort(turns, kind="stable")[:most])
 
 

@@ -125,7 +125,7 @@ def _splits(trial: Trial, rng: np.random.Generator) -> list[tuple[Bools, Bools]]
             np.repeat(answers, variants.shape[1]), variants.ravel(), VARIANT_FOLDS, rng
         ).reshape(variants.shape)
         splits = [
-            (train & (blocks != block).all(axis=1), test & (blocks[:, 0] == block))
+            (train & (blocks != block).all(axis=1), test & (blocks == block).all(axis=1))
             for train, test in splits
             for block in range(VARIANT_FOLDS)
         ]
@@ -145,5 +145,5 @@ def _score(trial: Trial, predicted: Floats) -> Score | None:
         return None
     units = [trial.dataset.groups[tested]]
     if trial.new_variants:
-        units.append(trial.dataset.variants()[tested, 0])
+        units.extend(trial.dataset.variants()[tested].T)
     return pooled_score(trial.metric, trial.labels[:, tested], predicted[:, tested] == 1, units)

@@ -15,6 +15,8 @@ from whyfun.selection.thesis.set_ups import FEWEST_FOLDS
 
 # Enough to pin a score down to about ±0.02.
 MOST_ROWS = 5000
+# Kept of a rare answer. More would make it look common, and so flatter the MCC.
+RARE_ROWS = 20
 SPLIT_DRAWS = 10
 
 
@@ -62,7 +64,7 @@ def prepare(dataset: Dataset, name: str, seed: int) -> Prepared | ThesisOutcome:
         return ThesisOutcome(skipped=tuple(skipped), reason=reason)
 
     labels = np.array([answers > outcome.encode(cut.at_most) for cut in cuts])
-    sample = subsample(dataset.groups[rows], MOST_ROWS, rng, labels.sum(axis=0))
+    sample = subsample(dataset.groups[rows], MOST_ROWS, rng, labels.sum(axis=0), RARE_ROWS)
     dataset, labels = dataset.take(rows[sample]), labels[:, sample]
     varies = dataset.varies()
     if not varies.any():

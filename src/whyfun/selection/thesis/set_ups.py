@@ -59,7 +59,8 @@ class Fitted:
 
 def training_table(train: Dataset, labels: Bools, plan: Plan, seed: int) -> Table:
     """As many rows of a dataset without gaps as the plan allows."""
-    rows = subsample(train.groups, plan.rows, np.random.default_rng(seed), labels)
+    rng = np.random.default_rng(seed)
+    rows = subsample(train.groups, plan.rows, rng, labels, least=plan.rows // 5)
     return Table(
         train.values[rows, 0],
         train.unordered(),
