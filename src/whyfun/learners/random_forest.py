@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from whyfun.arrays import Floats
 from whyfun.errors import InputError
 from whyfun.learners import forest
-from whyfun.learners.frames import read_classes, read_features, read_groups
+from whyfun.learners.frames import Coding, read_classes, read_features, read_groups
 
 
 class RandomForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -45,6 +45,10 @@ class RandomForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     >>> X.columns[forest.feature_importances_.argmax()]
     'weapon'
     """
+
+    classes_: Any
+    coding_: Coding
+    forest_: forest.Forest
 
     def __init__(
         self, n_estimators: int = 1000, *, random_state: Any = None, n_jobs: int | None = None

@@ -12,7 +12,7 @@ from whyfun.learners.forest import lockstep, single
 from whyfun.learners.forest.columns import Codes, Columns, nearest_codes
 from whyfun.learners.forest.nodes import NODE
 from whyfun.learners.forest.sample import Sample, take_sample
-from whyfun.learners.forest.sweep import Sweep
+from whyfun.learners.forest.sweep import Sweep, standing
 from whyfun.learners.forest.votes import QUEUE, Poll, run_poll
 
 TASK = 200_000
@@ -77,7 +77,7 @@ def eliminate(
 
     `labels` (from 0) and `groups` cover the whole table. `train` lists the rows to use and may
     repeat them. A forest is grown at each of the descending `sizes`, by default one feature
-    fewer each time, and its features are then sorted by importance.
+    fewer each time, and its features are then sorted by importance over its standard error.
     """
     sample = take_sample(columns, labels, groups, train, NO_ROWS)
     ranking = np.arange(sample.feature_count)
@@ -90,8 +90,8 @@ def eliminate(
     for size in steps:
         kept = rng.permutation(ranking[:size])
         sweeps = _in_tasks(sample, kept, trees, int(rng.integers(2**62)), jobs, keep=False)
-        losses = sum((sweep.losses for sweep in sweeps), np.zeros(sample.feature_count))
-        ranking[:size] = kept[np.argsort(-losses[kept], kind="stable")]
+        sums = np.sum([(sweep.losses, sweep.squares) for sweep in sweeps], axis=0)
+        ranking[:size] = kept[np.argsort(-standing(*sums)[kept], kind="stable")]
     return ranking
 
 
@@ -137,6 +137,7 @@ def _sweep(
         seed=int(seed),
         votes=np.zeros((*voters, sample.class_count), dtype=np.int32),
         losses=np.zeros(sample.feature_count),
+        squares=np.zeros(sample.feature_count),
         keep=keep,
         nodes=np.empty(NODE * sample.train_count * trees * keep, dtype=np.int32),
         roots=np.zeros(trees + 1, dtype=np.int64),
@@ -170,6 +171,7 @@ def _poll(nodes: Codes, roots: Ints, codes: Codes, classes: int) -> Codes:
 
 def _each(function: Callable[..., Any], tasks: Sequence[Any], jobs: int | None) -> Iterator[Any]:
     if jobs == 1 or len(tasks) == 1:
-        return (function(*task) for task in tasks)
-    parallel = Parallel(n_jobs=jobs, prefer="threads", return_as="generator")
-    return iter(parallel(delayed(function)(*task) for task in tasks))
+        yield from (function(*task) for task in tasks)
+    else:
+        parallel = Parallel(n_jobs=jobs, prefer="threads", return_as="generator")
+        yield from parallel(delayed(function)(*task) for task in tasks)

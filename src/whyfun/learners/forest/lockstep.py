@@ -31,7 +31,7 @@ from whyfun.learners.forest.machine import (
 )
 from whyfun.learners.forest.nodes import LEFT, NODE, SUBSET, THRESHOLD, set_leaf, set_split
 from whyfun.learners.forest.sample import Sample
-from whyfun.learners.forest.sweep import Sweep, finish_tree, sort_by_loss, start_forest
+from whyfun.learners.forest.sweep import Sweep, finish_tree, sort_ranking, start_forest
 
 MOST_ROWS = 32 * WIDTH
 """The bits in one set."""
@@ -125,13 +125,7 @@ def _run(
                 grown &= grown - 1
                 finished += 1
         if not sample.test_count:
-            sort_by_loss(sweep, size, scramble(state + 1))
-
-
-@part
-def _set_at(lane: int, number: int) -> int:
-    """Where in `sets` a lane keeps the rows of a node."""
-    return (number * WIDTH + lane) * WIDTH
+            sort_ranking(sweep, size, scramble(state + 1))
 
 
 @part
@@ -183,14 +177,14 @@ def _split_nodes(sample: Sample, grove: Grove, search: Search, busy: int, coins:
     while lanes:
         lane = lowest_bit(lanes)
         node = at(grove.nodes, (lane * rows + grove.done[lane]) * NODE)
-        inside, count = load(grove.sets, grove.places[lane]), np.int64(grove.counts[lane])
+        inside, count = load(grove.sets, grove.places[lane]), grove.counts[lane]
         right = inside & load(grove.going_right, lane * WIDTH)
         for side in range(2):
             child = right if side else inside ^ right
             has_1 = bit_set(child & class_1 != 0) != 0
             mixed = has_1 & (bit_set(child & class_1 != child) != 0)
             node[LEFT + side] = choose(mixed, count * NODE, -1 - has_1)
-            store(grove.sets, _set_at(lane, count), child)
+            store(grove.sets, (count * WIDTH + lane) * WIDTH, child)
             count += mixed
         grove.counts[lane] = count
         lanes &= lanes - 1

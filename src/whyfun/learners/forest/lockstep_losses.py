@@ -9,7 +9,7 @@ from whyfun.learners.forest.lanes import WIDTH, Lanes, load, spread, store, wher
 from whyfun.learners.forest.machine import Pointer, at, following, part
 from whyfun.learners.forest.nodes import FEATURE, LEFT, NODE, RIGHT
 from whyfun.learners.forest.sample import Sample
-from whyfun.learners.forest.sweep import Sweep
+from whyfun.learners.forest.sweep import Sweep, record_loss
 
 WORD = 32
 """Out-of-bag rows that are answered together."""
@@ -89,7 +89,7 @@ def add_losses(
     share, trial = 1 / max(weight, 1), 1
     while trial < used:
         feature = trials.permuted[trial]
-        sweep.losses[feature] += (trials.errors[trial] - trials.errors[0]) * share
+        record_loss(sweep, feature, (trials.errors[trial] - trials.errors[0]) * share)
         trials.listed[feature] = 0
         trial = following(trial)
     for trial in range(0, used, WIDTH):

@@ -16,7 +16,7 @@ from whyfun.learners.forest.nodes import (
 from whyfun.learners.forest.sample import Sample
 from whyfun.learners.forest.single_losses import Walks, add_losses, room_to_walk
 from whyfun.learners.forest.single_splits import Growth, best_split, room_to_grow
-from whyfun.learners.forest.sweep import Sweep, finish_tree, sort_by_loss, start_forest
+from whyfun.learners.forest.sweep import Sweep, finish_tree, sort_ranking, start_forest
 
 
 def run(sample: Sample, sweep: Sweep) -> None:
@@ -38,9 +38,9 @@ def _run(sample: Sample, sweep: Sweep, growth: Growth, walks: Walks, outside: Ou
             finish_tree(sample, sweep, forest, tree, growth.nodes, length)
             if not sample.test_count:
                 count, weight = pair_off(sample, growth.draws, outside, scramble(state + 2))
-                add_losses(sample, sweep, walks, outside, count, weight, growth.nodes)
+                add_losses(sample, sweep, walks, outside, count, weight, growth.nodes, size)
         if not sample.test_count:
-            sort_by_loss(sweep, size, scramble(state + 3))
+            sort_ranking(sweep, size, scramble(state + 3))
 
 
 @part

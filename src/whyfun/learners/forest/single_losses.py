@@ -12,7 +12,7 @@ from whyfun.learners.forest.bags import Outside
 from whyfun.learners.forest.machine import Pointer, at, choose, following, part
 from whyfun.learners.forest.nodes import FEATURE, LEFT, RIGHT, goes_right
 from whyfun.learners.forest.sample import Sample
-from whyfun.learners.forest.sweep import Sweep
+from whyfun.learners.forest.sweep import Sweep, record_loss
 from whyfun.learners.forest.votes import BATCH, QUEUE, line_up
 
 
@@ -25,6 +25,8 @@ class Walks(NamedTuple):
     """(walker, feature, node) for each detour."""
     diverted: Pointer
     """(features, BATCH) Whether a row has a detour for a feature."""
+    errors: Pointer
+    """(features,) The weight of right answers that the tree has lost so far."""
 
 
 def room_to_walk(sample: Sample) -> Walks:
@@ -33,6 +35,7 @@ def room_to_walk(sample: Sample) -> Walks:
         answers=np.empty(BATCH, dtype=np.int64),
         detours=np.empty(3 * most_detours, dtype=np.int64),
         diverted=np.zeros(most_detours, dtype=np.uint8),
+        errors=np.zeros(sample.feature_count, dtype=np.int64),
     )
 
 
@@ -45,8 +48,9 @@ def add_losses(
     count: int,
     weight: int,
     nodes: Pointer,
+    size: int,
 ) -> None:
-    """Add a tree's votes on the `count` rows outside its bag, and its loss for each feature."""
+    """Add a tree's votes on the `count` rows outside its bag, and its `size` features' losses."""
     for first in range(0, count, BATCH):
         rows, donors = at(outside.rows, first), at(outside.donors, first)
         batch = min(BATCH, count - first)
@@ -56,15 +60,21 @@ def add_losses(
         while walker < batch:
             sweep.votes[rows[walker] * sample.class_count + walks.answers[walker]] += 1
             walker = following(walker)
-        share, number = 1 / weight, 0
+        number = 0
         while number < detours:
             detour = at(walks.detours, 3 * number)
             walker, feature, answer = detour[0], detour[1], ~detour[2]
             label = sample.labels[rows[walker]]
             loss = (walks.answers[walker] == label) - (answer == label)
-            sweep.losses[feature] += loss * sample.copies[rows[walker]] * share
+            walks.errors[feature] += loss * sample.copies[rows[walker]]
             walks.diverted[feature * BATCH + walker] = 0
             number = following(number)
+    share, place = 1 / max(weight, 1), 0
+    while place < size:
+        feature = sweep.ranking[place]
+        record_loss(sweep, feature, walks.errors[feature] * share)
+        walks.errors[feature] = 0
+        place = following(place)
 
 
 @part

@@ -1,7 +1,7 @@
 """A series of forests grown in one compiled call, and the steps that both growers share."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from whyfun.learners.forest.chance import advance, deal
 from whyfun.learners.forest.machine import Pointer, at, following, part
@@ -13,7 +13,7 @@ class Sweep(NamedTuple):
     """Forests on the first features of a ranking, and what they yield.
 
     With test rows in the sample, each forest votes on them. Without, it weighs its features out
-    of bag and sorts its part of the ranking by their importance.
+    of bag and sorts its part of the ranking by their `standing`.
     """
 
     ranking: Pointer
@@ -23,9 +23,11 @@ class Sweep(NamedTuple):
     trees: int
     seed: int
     votes: Pointer
-    """(forests, test rows, classes), or out of bag (training rows, classes)."""
+    """(forests, test rows, classes), or if trees are kept, out of bag (training rows, classes)."""
     losses: Pointer
     """(features,) Accuracy lost by permuting, summed over the last forest with that feature."""
+    squares: Pointer
+    """(features,) The same for the square of each tree's loss."""
     keep: bool
     """Whether to copy trees to `nodes`."""
     nodes: Pointer
@@ -40,7 +42,7 @@ def start_forest(sweep: Sweep, forest: int, deck: Pointer) -> tuple[int, int]:
     size, place = sweep.sizes[forest], 0
     while place < size:
         deck[place] = sweep.ranking[place]
-        sweep.losses[deck[place]] = 0.0
+        sweep.losses[deck[place]] = sweep.squares[deck[place]] = 0.0
         place = following(place)
     return size, int(math.sqrt(size))
 
@@ -62,13 +64,36 @@ def finish_tree(
 
 
 @part
-def sort_by_loss(sweep: Sweep, size: int, state: int) -> None:
-    """Insertion sort, largest first, taking features in random order so that ties fall so."""
-    ranking, losses = sweep.ranking, sweep.losses
+def record_loss(sweep: Sweep, feature: int, loss: float) -> None:
+    """Count the accuracy that one tree lost when a feature was permuted."""
+    sweep.losses[feature] += loss
+    sweep.squares[feature] += loss * loss
+
+
+def standing(losses: Any, squares: Any) -> Any:
+    """What elimination sorts by. Its order is that of mean loss ÷ the loss's deviation over trees.
+
+    On noise the mean loss is usually below 0, and further below for features that trees use more,
+    so sorting by it alone would rank continuous features under yes-or-no ones.
+    """
+    return losses / (squares + 1e-30) ** 0.5
+
+
+_standing = part(standing)
+
+
+@part
+def sort_ranking(sweep: Sweep, size: int, state: int) -> None:
+    """Insertion sort, best first, taking features in random order so that ties fall so."""
+    ranking = sweep.ranking
     for done in range(size):
         state = advance(state)
         feature, place = deal(ranking, done, size, state), done
-        while place > 0 and losses[ranking[place - 1]] < losses[feature]:
-            ranking[place] = ranking[place - 1]
+        own = _standing(sweep.losses[feature], sweep.squares[feature])
+        while place > 0:
+            above = ranking[place - 1]
+            if _standing(sweep.losses[above], sweep.squares[above]) >= own:
+                break
+            ranking[place] = above
             place -= 1
         ranking[place] = feature
