@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from whyfun.analysis import Result as Result
-    from whyfun.analysis import analyze as analyze
+    from whyfun.api import Result as Result
+    from whyfun.api import analyze as analyze
     from whyfun.errors import InputError as InputError
     from whyfun.learners.evolved_network import EvolvedNetwork as EvolvedNetwork
     from whyfun.learners.random_forest import RandomForest as RandomForest
@@ -29,9 +29,9 @@ _HOMES = {
     "RankNet": "learners.rank_net",
     "RankSVM": "learners.rank_svm",
     "RecursiveElimination": "selection.elimination",
-    "Result": "analysis",
+    "Result": "api",
     "Study": "study",
-    "analyze": "analysis",
+    "analyze": "api",
     "load_model": "model",
 }
 

@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
+from whyfun.cli.analyze import analyze
 from whyfun.cli.assign import assign
 from whyfun.cli.data import data, exclude, forget
+from whyfun.cli.demo import demo
 from whyfun.cli.serve import serve
 from whyfun.cli.simulate import simulate
 from whyfun.cli.terminal import complain, say
@@ -16,11 +18,13 @@ from whyfun.errors import InputError
 
 # In the order of a playtest, which is the order of the help.
 COMMANDS: list[Callable[..., None]] = [
+    demo,
     assign,
     serve,
     data,
     exclude,
     forget,
+    analyze,
     simulate,
 ]
 

@@ -2,8 +2,10 @@
 
 import re
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,10 @@ if TYPE_CHECKING:
 
 # Control characters other than tab and newline, and those that reverse the text's direction.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Paths stay whole, so that they can be copied.
+_wrap = partial(textwrap.wrap, break_long_words=False, break_on_hyphens=False)
+WIDEST = 100
+COMPILING = "Compiling for this machine. That takes up to a minute, on first use only."
 
 
 def printable(text: str) -> str:
@@ -31,6 +37,16 @@ def console(*, stderr: bool = False) -> "Console":
 def say(text: str = "", style: str | None = None) -> None:
     """Print a line, in a Rich style such as "bold" or "yellow"."""
     console().print(printable(text), style=style)
+
+
+def paragraph(text: str, style: str | None = None, indent: int = 0) -> None:
+    """Print prose, wrapped between words on a terminal and left whole for a pipe."""
+    screen, margin = console(), " " * indent
+    lines = printable(text).split("\n")
+    if screen.is_terminal:
+        width = max(min(screen.width, WIDEST) - indent, 20)
+        lines = [part for line in lines for part in _wrap(line, width) or [""]]
+    screen.print("\n".join(margin + line for line in lines), style=style)
 
 
 def complain(text: str) -> None:
@@ -53,20 +69,28 @@ def open_in_browser(page: Path | str) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator["Progress"]:
-    """Yield a progress callback that draws a bar with the time left, on a terminal only."""
+    """Yield a progress callback that draws a bar with the time left, on a terminal only.
+
+    If Numba has to compile meanwhile, one line says so.
+    """
     from rich import progress
 
+    from whyfun.cli.compiling import on_compile
+
     screen = console(stderr=True)
-    with progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(compact=True),
-        progress.TextColumn("left"),
-        console=screen,
-        transient=True,
-        disable=not screen.is_terminal,
-        speed_estimate_period=600,
-    ) as bar:
+    with (
+        progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeRemainingColumn(compact=True),
+            progress.TextColumn("left"),
+            console=screen,
+            transient=True,
+            disable=not screen.is_terminal,
+            speed_estimate_period=600,
+        ) as bar,
+        on_compile(lambda: screen.print(COMPILING)),
+    ):
         task = bar.add_task("Starting", total=1.0)
         yield lambda stage, done: bar.update(task, description=printable(stage), completed=done)

@@ -1,0 +1,71 @@
+"""The steps of an analysis, in order."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, get_args
+
+from threadpoolctl import threadpool_limits
+
+from whyfun.analysis.distributions import describe
+from whyfun.analysis.results import Analysis, Data
+from whyfun.dataset import Dataset
+from whyfun.findings import find
+from whyfun.recommend import export_model, recommend
+from whyfun.selection.results import Effort
+from whyfun.work import Work
+
+if TYPE_CHECKING:
+    from whyfun.selection.paper.results import PaperOutcome
+    from whyfun.selection.thesis.results import ThesisOutcome
+
+EFFORTS: tuple[Effort, ...] = get_args(Effort)
+FINDINGS_SHARE = {"quick": 1.0, "standard": 0.08, "paper": 0.01}
+"""About how much of the time goes to the findings, to pace the progress bar."""
+
+
+def run_analysis(dataset: Dataset, effort: Effort, seed: int, work: Work) -> Analysis:
+    """Test every feature, recommend settings, and above quick effort run the papers' methods."""
+    share = FINDINGS_SHARE[effort]
+    # Sending the whole table to a cluster would take longer than its findings do.
+    local = replace(work, cluster=None).part(0, share)
+    # Tasks already fill the cores, and a sum's rounding must not depend on how many there are.
+    with threadpool_limits(1):
+        findings, fits = find(dataset, seed, local.part(0, 0.85, "Testing what matters"))
+        local.part(0.85, 1, "Finding the best settings").report(0)
+        recommendation = recommend(dataset, findings, fits)
+        model = export_model(dataset, fits, recommendation)
+        methods = _run_methods(dataset, effort, seed, work.part(share, 1, "The papers' methods"))
+    work.part(0, 1, "Done").report(1)
+    variables = (*dataset.features, *dataset.study.outcomes.values())
+    return Analysis(
+        study=dataset.study,
+        variables={variable.name: variable for variable in variables},
+        effort=effort,
+        seed=seed,
+        data=Data(
+            rows=len(dataset),
+            players=dataset.player_count,
+            notes=dataset.notes,
+            quit=None if dataset.quit is None else int(dataset.quit.sum()),
+            distributions=describe(dataset),
+            comments=dataset.comments,
+        ),
+        findings=findings,
+        recommendation=recommendation,
+        exported_model=model,
+        methods=methods,
+    )
+
+
+def _run_methods(
+    dataset: Dataset, effort: Effort, seed: int, work: Work
+) -> "dict[str, ThesisOutcome | PaperOutcome]":
+    # Imported here, since their compiled learners take longer to load than quick effort runs.
+    if effort == "quick":
+        return {}
+    if dataset.pairwise:
+        from whyfun.selection.paper import run_paper
+
+        return {**run_paper(dataset, effort, seed, work)}
+    from whyfun.selection.thesis import run_thesis
+
+    return {**run_thesis(dataset, effort, seed, work)}

@@ -1,0 +1,101 @@
+"""`whyfun.analyze`, and the result that it returns: an analysis that can save and show itself."""
+
+import json
+from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext
+from dataclasses import replace
+from html import escape
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from whyfun.analysis import EFFORTS, Analysis, run_analysis
+from whyfun.dataset import load_dataset
+from whyfun.errors import InputError
+from whyfun.files import replacing
+from whyfun.report import render_page, summarise
+from whyfun.selection.results import Effort
+from whyfun.study import Study
+from whyfun.work import Progress, Work, connected
+
+
+class Result(Analysis):
+    """What `analyze` found. Printed, it gives the answers in words; in a notebook, the report."""
+
+    def to_html(self) -> str:
+        """The report, as one page that needs no network."""
+        return render_page(self)
+
+    def save(self, directory: str | PathLike[str]) -> Path:
+        """Write `report.html`, `results.json` and `model.json`, and return the report's path.
+
+        No earlier file is replaced until all three are written in full.
+        """
+        texts = {
+            "model.json": json.dumps(self.exported_model, allow_nan=False) + "\n",
+            "results.json": self.to_json(),
+            "report.html": self.to_html(),
+        }
+        with ExitStack() as files:
+            for name, text in texts.items():
+                files.enter_context(replacing(Path(directory, name))).write_bytes(text.encode())
+        return Path(directory, "report.html")
+
+    def __str__(self) -> str:
+        return "\n".join(line.text for line in summarise(self))
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the notebook's styles and the report's apart.
+        return (
+            f'<iframe title="whyfun report" sandbox="allow-scripts" '
+            f'style="width:100%;height:720px;border:0" '
+            f'srcdoc="{escape(render_page(self, framed=True))}"></iframe>'
+        )
+
+
+def analyze(
+    data: Any,
+    study: Study | str | PathLike[str],
+    effort: Effort = "standard",
+    seed: int = 0,
+    jobs: int | None = None,
+    *,
+    progress: Progress | None = None,
+    scheduler: str | None = None,
+    checkpoints: str | PathLike[str] | None = None,
+    notes: Sequence[str] = (),
+    simulated: bool = False,
+) -> Result:
+    """Find what drives each outcome of a playtest, for whom, and what to set.
+
+    Args:
+        data: A path, a pandas or polars frame, or a list of them to stack and join.
+        study: A study file's path, or a `Study`.
+        effort: "quick" gives findings, recommendation and model. "standard" adds the papers'
+            methods and the score, and "paper" runs those methods at their published settings.
+        seed: One seed gives one result, wherever it runs.
+        jobs: How many threads; None means one for each core.
+        progress: Called with the stage's name and the share of the work that is done.
+        scheduler: The address of a Dask scheduler, whose workers run the papers' methods.
+        checkpoints: A folder that keeps long tasks' answers, so that a second call resumes.
+        notes: What was already done to the data, for the report to list.
+        simulated: Whether to mark the report as made from simulated players.
+
+    >>> result = analyze("sessions.csv", "study.toml", effort="quick")  # doctest: +SKIP
+    >>> result.recommendation.parameters["speed"].value  # doctest: +SKIP
+    1.12
+    >>> result.save("whyfun-report")  # doctest: +SKIP
+    """
+    if effort not in EFFORTS:
+        raise InputError(f"There is no effort {effort!r}. Choose from: {', '.join(EFFORTS)}.")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
+    if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
+        raise InputError(f"`jobs` must be a number of threads, or None for all, not {jobs!r}.")
+    dataset = load_dataset(data, study)
+    dataset = replace(dataset, notes=(*notes, *dataset.notes))
+    with connected(scheduler) if scheduler else nullcontext() as cluster:
+        work = Work(jobs, progress, Path(checkpoints) if checkpoints else None, cluster)
+        analysis = run_analysis(dataset, effort, int(seed), work)
+    return Result(**{**vars(analysis), "simulated": simulated})

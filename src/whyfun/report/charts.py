@@ -1,0 +1,222 @@
+"""Where things lie in a chart, in percent of its width and height. Templates do the drawing.
+
+Charts are SVG shapes under HTML labels. A charting library would add most of a megabyte to every
+report and draw nothing without scripts; this way text wraps on a phone and prints as text.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from whyfun.findings.results import Effect, Measure
+from whyfun.recommend.results import Setting
+from whyfun.report import wording
+from whyfun.study import Value, Variable
+
+if TYPE_CHECKING:
+    from whyfun.selection.paper.results import Panel
+    from whyfun.selection.thesis.results import SetUp
+
+MOST_ROWS = 12
+LABEL_ROOM = 42
+"""About how many characters fit along a chart's foot."""
+SHADES = 9
+
+Tick = tuple[float, str]
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, numbers: Iterable[float]) -> "Scale":
+        """The scale between the round numbers that enclose these."""
+        known = [number for number in numbers if math.isfinite(number)] or [0.0]
+        low, high = min(known), max(known)
+        step = cls(low, high if high > low else low + 1).step
+        first = math.floor(low / step + 1e-9)
+        return cls(first * step, max(math.ceil(high / step - 1e-9), first + 1) * step)
+
+    @property
+    def step(self) -> float:
+        """The round step that gives three to six ticks."""
+        rough = (self.high - self.low) / 5.001
+        power = 10.0 ** math.floor(math.log10(rough))
+        return next(power * digit for digit in (1, 2, 5, 10) if power * digit >= rough)
+
+    def __call__(self, number: float) -> float:
+        return round(min(max(100 * (number - self.low) / (self.high - self.low), 0), 100), 1)
+
+    def ticks(self, *, shares: bool = False, whole: bool = False) -> list[Tick]:
+        step = max(self.step, 1) if whole else self.step
+        show, size = (wording.percent, 100 * step) if shares else (wording.fixed, step)
+        counts = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
+        return [
+            (self(n * step), show(n * step, wording.decimals_for(size * 1.001, 1))) for n in counts
+        ]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A line, with its band and the data behind it. Heights count up from the foot."""
+
+    label: str
+    points: list[tuple[float, float]]
+    band: Sequence[tuple[float, float]] = ()
+    dots: Sequence[tuple[float, float, str]] = ()
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Curves over an ordered feature."""
+
+    curves: list[Curve]
+    across: list[Tick]
+    up: list[Tick]
+    advised: tuple[float, float] | None = None
+    current: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """An estimate with its interval, and the data behind it."""
+
+    label: str
+    series: int
+    low: float
+    value: float
+    high: float
+    observed: float | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One row for each value of a feature, for choices and for levels with long names."""
+
+    rows: list[Row]
+    across: list[Tick]
+    legend: list[str]
+    left_out: int
+
+
+def effect_scale(measure: Measure, effects: Iterable[Effect]) -> Scale:
+    """One scale for several effects, so that their sizes can be compared by eye."""
+    numbers = [0.0] if measure.kind == "share" else []
+    for effect in effects:
+        numbers += [end for point in effect.curve for end in (point.low, point.high)]
+        numbers += [seen.mean for seen in effect.observed]
+    return Scale.around(numbers)
+
+
+def effect_chart(
+    feature: Variable,
+    measure: Measure,
+    effects: Sequence[tuple[str, Effect]],
+    height: Scale,
+    setting: Setting | None = None,
+) -> Plot | Rows:
+    """One effect, or one for each named type of player."""
+    settings = effects[0][1].settings
+    words = [word for value in settings for word in wording.value(feature, value).split()]
+    crowded = feature.options and len(settings) * max(map(len, words), default=0) > LABEL_ROOM
+    if feature.kind == "choices" or crowded or len(settings) < 2:
+        return _rows(feature, measure, effects, height)
+    codes = [feature.encode(value) for _, effect in effects for value in effect.settings]
+    margin = 0.5 if feature.options else 0.03 * (max(codes) - min(codes))
+    width = Scale(min(codes) - margin, max(codes) + margin)
+
+    def place(value: Value) -> float:
+        return width(feature.encode(value))
+
+    curves = []
+    for label, effect in effects:
+        along = list(zip(map(place, effect.settings), effect.curve, strict=True))
+        band = [(x, height(p.low)) for x, p in along] + [
+            (x, height(p.high)) for x, p in along[::-1]
+        ]
+        dots = [
+            (place(seen.setting), height(seen.mean), _seen(measure, seen.mean, seen.rows))
+            for seen in effect.observed
+        ]
+        curves.append(Curve(label, [(x, height(p.value)) for x, p in along], band, dots))
+    across = [(place(value), wording.value(feature, value)) for value in settings]
+    advised = current = None
+    if setting and setting.evidence and len(effects) == 1:
+        pad = 0.3 if feature.options or feature.integer else 0.01 * (width.high - width.low)
+        advised = (
+            width(feature.encode(setting.low) - pad),
+            width(feature.encode(setting.high) + pad),
+        )
+    if setting and setting.baseline is not None:
+        current = place(setting.baseline)
+    return Plot(
+        curves,
+        across if feature.options else width.ticks(whole=feature.integer),
+        height.ticks(shares=measure.kind != "mean"),
+        advised,
+        current,
+    )
+
+
+def selection_curves(set_ups: Sequence["SetUp"]) -> Plot:
+    """Each set-up's selection score against the number of features that it keeps."""
+    points = [point for set_up in set_ups for point in set_up.curve]
+    width = Scale(0.5, max(point.size for point in points) + 0.5)
+    height = Scale.around([0, *(point.mcc for point in points)])
+    curves = [Curve("", [(width(p.size), height(p.mcc)) for p in s.curve]) for s in set_ups]
+    return Plot(curves, width.ticks(whole=True), height.ticks())
+
+
+def heat_maps(panels: Sequence["Panel"]) -> list[tuple["Panel", dict[int, str]]]:
+    """Each panel with, for each shade from 0 to 100, the SVG path of its cells."""
+    scale = Scale.around(height for panel in panels for row in panel.heights for height in row)
+    return [(panel, _shades(panel.heights, scale)) for panel in panels]
+
+
+def _shades(heights: Sequence[Sequence[float]], scale: Scale) -> dict[int, str]:
+    paths: dict[int, str] = {}
+    for y, row in enumerate(reversed(heights)):
+        x = 0
+        for shade, cells in groupby(round(scale(height) / 100 * (SHADES - 1)) for height in row):
+            run, key = len(list(cells)), round(100 * shade / (SHADES - 1))
+            paths[key] = f"{paths.get(key, '')}M{x} {y}h{run}v1h-{run}z"
+            x += run
+    return paths
+
+
+def _rows(
+    feature: Variable, measure: Measure, effects: Sequence[tuple[str, Effect]], scale: Scale
+) -> Rows:
+    first = effects[0][1]
+    places = list(range(len(first.settings)))
+    if feature.kind == "choices":
+        places.sort(key=lambda place: -first.curve[place].value)
+    half = max(1, MOST_ROWS // len(effects) // 2)
+    shown = places[:half] + places[half:][-half:]
+    rows = []
+    for setting in (first.settings[place] for place in shown):
+        for number, (_, effect) in enumerate(effects):
+            if point := dict(zip(effect.settings, effect.curve, strict=True)).get(setting):
+                seen = [scale(seen.mean) for seen in effect.observed if seen.setting == setting]
+                rows.append(
+                    Row(
+                        "" if number else wording.value(feature, setting),
+                        number,
+                        scale(point.low),
+                        scale(point.value),
+                        scale(point.high),
+                        observed=seen[0] if seen else None,
+                        text=wording.amounts(measure, point.value)[0],
+                    )
+                )
+    ticks = scale.ticks(shares=measure.kind != "mean")
+    return Rows(rows, ticks, [label for label, _ in effects], len(places) - len(shown))
+
+
+def _seen(measure: Measure, mean: float, rows: int) -> str:
+    return f"{wording.amounts(measure, mean)[0]} in {wording.counted(rows, 'row')}"

@@ -1,0 +1,213 @@
+"""One finding or setting, in words.
+
+Labels are the user's and may be any part of speech, so a label is only ever used as a name: it
+is never inflected, and never the subject of a verb that would have to agree with it.
+"""
+
+from dataclasses import dataclass
+
+from whyfun.analysis import Analysis
+from whyfun.findings.results import Dropout, Effect, Finding, Interval, Measure, PlayerType
+from whyfun.recommend.results import Setting
+from whyfun.report import wording
+from whyfun.report.wording import name, quoted, series, stressed
+from whyfun.study import Value, Variable
+
+Variables = dict[str, Variable]
+
+CLEAR_DRIFT = 0.2
+"""The least shift in the expected answer, in levels, that is worth a sentence."""
+
+
+@dataclass(frozen=True)
+class Voice:
+    """How to speak of one outcome: in the direction that its goal wants, if it has one."""
+
+    analysis: Analysis
+    outcome: Variable
+    measure: Measure
+
+    def claim(self, finding: Finding) -> str:
+        """A supported effect, as a cause only where the finding allows."""
+        variables, effect = self.analysis.variables, finding.effect
+        feature = variables[finding.feature]
+        partners = series([name(variables[other]) for other in finding.combines])
+        if not (effect and finding.alone):
+            verb = "affects" if finding.causal else "goes with"
+            return (
+                f"The value of {name(feature)} {verb} {name(self.outcome)} in a way that "
+                f"depends on {partners or 'the player'}."
+            )
+        up = self._up(effect)
+        if finding.causal and not finding.group:
+            opening = f"{_action(feature, effect, up)} {self._result(up)}"
+        else:
+            opening = f"{_association(feature, effect, up)} {self._state(up)}"
+        parts = [f"{opening}: {self._movement(feature, effect)}.", self._drift(feature, effect)]
+        if effect.change.low <= 0:
+            parts.append("The size of this is very uncertain.")
+        if others := [name(variables[n]) for n in finding.group if n != finding.feature]:
+            parts.append(
+                f"It moves together with {series(others)}, and the data cannot say which of "
+                "them matters."
+            )
+        if partners:
+            parts.append(f"How much depends on {partners}.")
+        return " ".join(filter(None, parts))
+
+    def taste(self, finding: Finding, players: PlayerType, effect: Effect) -> str:
+        """What a parameter does for one type of player."""
+        variables, up = self.analysis.variables, self._up(effect)
+        feature, who = variables[finding.feature], player_type(variables, players)
+        if effect.change.low <= 0:
+            return f"For {who}, there is no clear difference."
+        wanted = stressed(_wanted(feature, effect, up))
+        verb = self._result(up) if finding.causal else f"goes with {self._state(up)}"
+        return f"For {who}, {wanted} {verb}: {self._movement(feature, effect)}."
+
+    def _movement(self, feature: Variable, effect: Effect) -> str:
+        counts = wording.measured(self.outcome, self.measure)
+        return _movement(counts, self.measure, feature, effect, self._up(effect))
+
+    def _drift(self, feature: Variable, effect: Effect) -> str | None:
+        """Which way answers move, which the share of a middle answer does not show."""
+        if not self._target or feature.kind == "choices":
+            return None
+        first, last = effect.settings[0], effect.settings[-1]
+        start, end = (
+            self.analysis.model.predict({feature.name: setting}, self.outcome.name)
+            for setting in (first, last)
+        )
+        if abs(end - start) < CLEAR_DRIFT:
+            return None
+        towards = quoted(self.outcome, self.outcome.options[-1 if end > start else 0])
+        return f"From {quoted(feature, first)} to {quoted(feature, last)}, answers move towards {towards}."
+
+    def _up(self, effect: Effect) -> bool:
+        if self.outcome.goal is None:
+            return effect.shape not in ("falls", "dip")
+        return self.outcome.goal != "min"
+
+    @property
+    def _target(self) -> str | None:
+        goal = self.outcome.goal
+        if goal is None or goal in ("max", "min") or self.measure.kind != "share":
+            return None
+        return quoted(self.outcome, goal)
+
+    def _result(self, up: bool) -> str:
+        if self.outcome.compare:
+            return f"gets {self._state(up)}"
+        if self._target:
+            return f"brings {name(self.outcome)} closer to {self._target}"
+        return f"{'raises' if up else 'lowers'} {name(self.outcome)}"
+
+    def _state(self, up: bool) -> str:
+        if self.outcome.compare:
+            return f"{'more' if up else 'fewer'} votes for {name(self.outcome)}"
+        if self._target:
+            return f"{name(self.outcome)} being {self._target}"
+        return f"{'higher' if up else 'lower'} results for {name(self.outcome)}"
+
+
+def supported(finding: Finding) -> bool:
+    """Whether a test vouches for the feature, by itself or in a group."""
+    return finding.verdict == "driver" or bool(finding.group)
+
+
+def dropout(variables: Variables, lost: Dropout, finding: Finding) -> str:
+    """A parameter with which players quit, or leave a question unanswered."""
+    feature = variables[finding.feature]
+    what = "quitting" if lost.outcome is None else f"skipping {name(variables[lost.outcome])}"
+    if not finding.effect or not finding.alone:
+        return f"Some values of {name(feature)} go with more players {what}."
+    share = _movement("the share lost", Measure("share"), feature, finding.effect, up=True)
+    if finding.causal:
+        return f"{_action(feature, finding.effect, up=True)} leads to more players {what}: {share}."
+    return f"{_association(feature, finding.effect, up=True)} more players {what}: {share}."
+
+
+def player_type(variables: Variables, players: PlayerType) -> str:
+    """As in "the 36 players who are low on Response time (around 0.45)"."""
+    feature = variables[players.feature]
+    who, shown = f"the {wording.counted(players.players, 'player')}", quoted(feature, players.value)
+    if players.side:
+        return f"{who} with {stressed(players.side)} {name(feature)} (around {shown})"
+    return f"{who} with {name(feature)} = {stressed(shown)}"
+
+
+def type_label(variables: Variables, players: PlayerType) -> str:
+    """A player type in a word or two, for a legend."""
+    shown = wording.value(variables[players.feature], players.value)
+    return f"{players.side} (around {shown})" if players.side else shown
+
+
+def advised(parameter: Variable, setting: Setting) -> str:
+    """The values that are about as good as the best, as in "1.10 to 1.15" or "4 or 5"."""
+    if len(setting.alternatives) > 1:
+        return series([quoted(parameter, option) for option in setting.alternatives], "or")
+    low, high = quoted(parameter, setting.low), quoted(parameter, setting.high)
+    return low if low == high else f"{low} to {high}"
+
+
+def more_testers(count: int) -> str:
+    return (
+        f"About {stressed(f'{count:,} more testers')} would settle the most promising open "
+        "question."
+    )
+
+
+def order_effect(first_wins: Interval) -> str:
+    likely = f"likely {wording.percent(first_wins.low)} to {wording.percent(first_wins.high)}"
+    share = f"of two equal games the first wins {wording.percent(first_wins.value)} ({likely})"
+    if first_wins.low <= 0.5 <= first_wins.high:
+        return f"The order of play made no clear difference: {share}."
+    return f"{stressed('The order of play matters:')} {share}. The findings allow for that."
+
+
+def _ends(effect: Effect, up: bool) -> tuple[Value, Value]:
+    """The unwanted setting, then the wanted one."""
+    return (effect.worst, effect.best) if up else (effect.best, effect.worst)
+
+
+def _direction(feature: Variable, effect: Effect, up: bool) -> bool | None:
+    """Whether higher values are the wanted ones; None where one value is, or they have no order."""
+    if effect.shape not in ("rises", "falls") or len(feature.options) == 2:
+        return None
+    return {effect.settings[0]: False, effect.settings[-1]: True}.get(_ends(effect, up)[1])
+
+
+def _spot(feature: Variable, effect: Effect, up: bool) -> str:
+    exact = feature.options or feature.integer
+    return ("" if exact else "about ") + quoted(feature, _ends(effect, up)[1])
+
+
+def _action(feature: Variable, effect: Effect, up: bool) -> str:
+    higher = _direction(feature, effect, up)
+    if higher is None:
+        return f"Setting {name(feature)} to {_spot(feature, effect, up)}"
+    return f"Turning {'up' if higher else 'down'} {name(feature)}"
+
+
+def _association(feature: Variable, effect: Effect, up: bool) -> str:
+    higher = _direction(feature, effect, up)
+    if higher is None:
+        return f"A value of {_spot(feature, effect, up)} for {name(feature)} goes with"
+    return f"{'Higher' if higher else 'Lower'} values of {name(feature)} go with"
+
+
+def _wanted(feature: Variable, effect: Effect, up: bool) -> str:
+    higher = _direction(feature, effect, up)
+    if higher is None:
+        return f"a setting of {_spot(feature, effect, up)}"
+    return f"a {'higher' if higher else 'lower'} setting"
+
+
+def _movement(counts: str, measure: Measure, feature: Variable, effect: Effect, up: bool) -> str:
+    """As in "the average rises from 10.3 (at 1) to 14.6 (at 3)"."""
+    ends = (effect.at_worst, effect.at_best) if up else (effect.at_best, effect.at_worst)
+    before, after = wording.amounts(measure, *ends)
+    start, end = (quoted(feature, setting) for setting in _ends(effect, up))
+    at = "for" if feature.kind == "choices" else "at"
+    verb = "rises" if up else "falls"
+    return f"{counts} {verb} from {before} ({at} {start}) to {after} ({at} {end})"

@@ -1,0 +1,65 @@
+"""The report's first screen as lines of plain text."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from whyfun.analysis import Analysis
+from whyfun.report.briefing import Briefing, Card
+from whyfun.report.wording import counted, plain
+
+Tone = Literal["title", "heading", "warning", "text"]
+
+MOST_NOTES = 12
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    tone: Tone = "text"
+    depth: int = 0
+
+
+def describe_data(analysis: Analysis) -> str:
+    """As in "72 simulated players, 144 comparisons"."""
+    players = counted(analysis.data.players, "simulated player" if analysis.simulated else "player")
+    rows = counted(analysis.data.rows, "comparison" if analysis.study.pairwise else "session")
+    return f"{players}, {rows}"
+
+
+def summarise(analysis: Analysis) -> list[Line]:
+    """The answers in the report's own sentences, then what was done to the data."""
+    briefing = Briefing(analysis)
+    lines = [Line(f"{analysis.study.name}: {describe_data(analysis)}", "title")]
+    lines += [Line(warning, "warning") for warning in briefing.warnings]
+    lines += [Line(""), Line(briefing.headline, "title"), *_cards(briefing.advice)]
+    lines += [Line(caveat, depth=1) for caveat in briefing.caveats]
+    gains = [
+        f"{o.outcome}: {o.counts} goes from {o.before} to {o.after} ({o.interval})."
+        for o in briefing.outlooks
+        if o.sure
+    ]
+    notes = list(analysis.data.notes)
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES:] = [f"{len(notes) - MOST_NOTES:,} more notes are in results.json."]
+    for title, body in (
+        (f"What to expect, against {briefing.baseline}", _points(gains)),
+        ("Who likes what", _cards(briefing.tastes)),
+        ("Also found", _points(briefing.links)),
+        ("Still open", _points(briefing.doubts)),
+        ("What was done to the data", [Line(note, "warning", 1) for note in notes]),
+    ):
+        if body:
+            lines += [Line(""), Line(title, "title"), *body]
+    return [Line(plain(line.text), line.tone, line.depth) for line in lines]
+
+
+def _points(texts: list[str]) -> list[Line]:
+    return [Line(text, depth=1) for text in texts]
+
+
+def _cards(cards: list[Card]) -> list[Line]:
+    return [
+        line
+        for card in cards
+        for line in (Line(card.heading, "heading", 1), *(Line(t, depth=2) for t in card.lines))
+    ]

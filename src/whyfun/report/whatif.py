@@ -1,0 +1,108 @@
+"""The what-if sliders: which features get one, and the part of the model that they need."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from whyfun.analysis import Analysis
+from whyfun.files import javascript_client
+from whyfun.report import wording
+from whyfun.report.sentences import supported
+from whyfun.study import Value
+
+MOST_PARAMETERS = 16
+MOST_PERSONAL = 6
+
+
+@dataclass(frozen=True)
+class Control:
+    name: str
+    personal: bool
+    """Whether it describes the player, and so is not the designer's to set."""
+    evidence: bool
+    baseline: Value | None
+    """None leaves the feature out of the row, which stands for its average."""
+    advised: Value | None
+    labels: list[str]
+    decimals: int
+
+
+def what_if(analysis: Analysis) -> dict[str, Any] | None:
+    """What the page's script needs; None if there is nothing to move."""
+    model = analysis.exported_model
+    controls = _controls(analysis)
+    if not controls or not model["outcomes"]:
+        return None
+    names = {control.name for control in controls}
+    # A feature without a slider is always missing, which makes each of its terms exactly 0.
+    outcomes = {
+        key: {**outcome, "terms": [term for term in outcome["terms"] if term.keys() <= names]}
+        for key, outcome in model["outcomes"].items()
+    }
+    features = {
+        key: {**feature, "correction": None}
+        for key, feature in model["features"].items()
+        if key in names
+    }
+    return {
+        "model": {**model, "features": features, "outcomes": outcomes, "variants": None},
+        "controls": [vars(control) for control in controls],
+        "readouts": [_readout(analysis, key) for key in outcomes],
+    }
+
+
+@cache
+def model_script() -> str:
+    """The half of the games' own client that evaluates a model, without its network code."""
+    return javascript_client().read_text(encoding="utf-8").rpartition("-----\n")[2]
+
+
+def _controls(analysis: Analysis) -> list[Control]:
+    features, settings = analysis.exported_model["features"], analysis.recommendation.parameters
+    drivers = {
+        finding.feature
+        for found in analysis.findings.outcomes.values()
+        for finding in found.findings
+        if supported(finding)
+    }
+    acting = {
+        key
+        for outcome in analysis.exported_model["outcomes"].values()
+        for term in outcome["terms"]
+        for key in term
+    }
+    parameters = sorted(
+        (key for key in features if key in settings), key=lambda k: k not in drivers
+    )
+    personal = [key for key in features if key not in settings and key in drivers & acting]
+    controls = []
+    for key in parameters[:MOST_PARAMETERS] + personal[:MOST_PERSONAL]:
+        variable, spec, setting = analysis.variables[key], features[key], settings.get(key)
+        baseline = setting.baseline if setting else None
+        whole_game = analysis.recommendation.played_variant and any(
+            setting.change for setting in settings.values()
+        )
+        span = spec.get("high", 1) - spec.get("low", 0)
+        controls.append(
+            Control(
+                name=key,
+                personal=setting is None,
+                evidence=key in drivers,
+                baseline=baseline,
+                advised=setting.value if setting and (setting.change or whole_game) else baseline,
+                labels=[wording.value(variable, level) for level in spec.get("levels", ())],
+                decimals=0 if spec.get("integer") else wording.decimals_for(span / 2, 2),
+            )
+        )
+    return controls
+
+
+def _readout(analysis: Analysis, key: str) -> dict[str, Any]:
+    outcome, measure = analysis.variables[key], analysis.findings.outcomes[key].measure
+    return {
+        "name": key,
+        "kind": measure.kind,
+        "counts": wording.measured(outcome, measure).removeprefix("the "),
+        "counted": [option in measure.answers for option in outcome.options],
+        "labels": [wording.value(outcome, option) for option in outcome.options],
+    }
