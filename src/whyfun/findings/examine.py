@@ -56,7 +56,7 @@ def examine(
     sample: Sample, most_redraws: int, seed: int, work: Work, only_parameters: bool = False
 ) -> Examination:
     """Test each feature and each correlated group, each against a model that never saw it."""
-    plausible = product_prior(sample)
+    plausible = product_prior(sample) * (not only_parameters)
     terms = choose_terms(sample, plausible)
     plausible = np.maximum(plausible, plausible.T)
     found = correlate(sample)

@@ -14,7 +14,7 @@ from whyfun.arrays import Floats, Ints
 
 MOST_UNITS = 600
 """More units than this are pooled at random into this many, which are still independent."""
-ENOUGH_EXCEEDING = 20
+ENOUGH_EXCEEDING = 40
 SHRINKAGE = 0.88
 """The share of a real effect's z² that is signal, at the strength that is hardest to call."""
 

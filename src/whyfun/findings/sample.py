@@ -91,7 +91,8 @@ def incidence(units: Ints, weights: Floats) -> sparse.csr_array:
     """(rows, units) Each game's weight, in the column of its unit."""
     rows, games = units.shape
     layout = (weights.ravel(), units.ravel(), np.arange(0, rows * games + 1, games))
-    return sparse.csr_array(layout, shape=(rows, units.max() + 1))
+    # SciPy sorts the entries in place, so it must have its own.
+    return sparse.csr_array(layout, shape=(rows, units.max() + 1), copy=True)
 
 
 def renumber(labels: Ints) -> Ints:

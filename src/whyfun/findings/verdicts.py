@@ -61,7 +61,9 @@ def decide(examinations: Sequence[Examination]) -> list[dict[int, Decision]]:
     decisions: list[dict[int, Decision]] = [{} for _ in examinations]
     for (n, group), group_q in zip(tests, q.tolist(), strict=True):
         own = {axis: examinations[n].evidence[axis].p for axis in group}
-        members = {a: Decision(p, min(1.0, max(group_q, p * len(group)))) for a, p in own.items()}
+        # If a group passes, one member matters, so only the others can be named falsely.
+        rivals = len(group) - (len(group) > 2)
+        members = {a: Decision(p, min(1.0, max(group_q, p * rivals))) for a, p in own.items()}
         if group_q <= FALSE_DISCOVERY_RATE and not any(m.driver for m in members.values()):
             for member in members.values():
                 member.group = group

@@ -64,10 +64,10 @@ def recommend(dataset: Dataset, findings: Findings, fits: Fits) -> Recommendatio
 
 def _support(findings: Findings, goals: list[str], space: Space) -> dict[str, list[Finding]]:
     """The findings that give evidence on each parameter that has any."""
-    # One that decides who answers can look helpful while doing nothing.
-    selective = {f.feature for dropout in findings.dropouts for f in dropout.findings}
     support: dict[str, list[Finding]] = {}
     for goal in goals:
+        # A parameter that decides who answers can look helpful while doing nothing.
+        selective = {f.feature for d in findings.dropouts if d.outcome == goal for f in d.findings}
         for finding in findings.outcomes[goal].findings:
             # A correlated group is evidence only where its members are chosen together.
             passed = finding.verdict == "driver" or (finding.group and space.exact)
