@@ -175,12 +175,13 @@ def read_answers(y: Any, pairs: int) -> Floats:
     y = np.asarray(y)
     if y.shape != (pairs,):
         raise InputError(f"y has shape {y.shape}, but X has {pairs} pairs. Give one answer a pair.")
-    answers = y
-    if y.dtype.kind not in "biuf":
+    if y.dtype.kind in "biuf":
+        answers = np.where(np.isin(y, (FIRST, SECOND, TIE)), y, np.nan)
+    else:
         codes = {"a": FIRST, "b": SECOND, "both": BOTH, "neither": NEITHER}
         codes |= {"1": FIRST, "1.0": FIRST, "0": SECOND, "0.0": SECOND, "0.5": TIE}
         answers = np.array([codes.get(str(answer).strip().lower(), np.nan) for answer in y])
-    known = np.isin(answers, (FIRST, SECOND, TIE, BOTH, NEITHER))
+    known = ~np.isnan(answers)
     if not known.all():
         row = known.argmin()
         raise InputError(

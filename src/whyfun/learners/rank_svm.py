@@ -1,5 +1,6 @@
 """A support vector machine that ranks."""
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from whyfun.arrays import Floats
 from whyfun.errors import InputError
 from whyfun.learners.preference import Contrasts, PreferenceLearner
 
-LANDMARKS = 400
+LANDMARKS = 300
 OFFSET_SIZE = 10.0
 """Offsets enter as columns this large, which all but frees them from the penalty."""
 CHUNK = 4096
@@ -21,8 +22,8 @@ class RankSVM(PreferenceLearner):
 
     Minimises ½‖w‖² + `C` × Σ (squared hinge loss) by Newton's method, on standardised inputs.
     `kernel` is "linear" or "radial" (also spelled "rbf"), exp(-`gamma` × squared distance), where
-    `gamma` defaults to 1 / (2 × features). The radial kernel is exact up to 400 distinct games;
-    past that, 400 drawn at random span it.
+    `gamma` defaults to 1 / (2 × features). The radial kernel is exact up to 300 pairs; past
+    that, 300 drawn at random span it.
 
     Fitted: `order_effect_`, and `coef_`: for the linear kernel, the weight of each standardised
     column.
@@ -55,31 +56,41 @@ class RankSVM(PreferenceLearner):
         if self.gamma is not None:
             self._require("gamma", 1e-9, 1e9)
         self.gamma_ = self.gamma or 0.5 / float(self.encoding_.owners[-1] + 1)
-        games = contrasts.games.reshape(-1, contrasts.games.shape[2])
-        landmarks = np.unique(rng.permutation(games)[: 10 * LANDMARKS], axis=0)
-        self.landmarks_ = rng.permutation(landmarks)[:LANDMARKS]
+        shuffled = contrasts.take(rng.permutation(len(contrasts)))
+        landmarks = shuffled.take(slice(LANDMARKS))
+        gram = landmarks.combine(self._similarity(landmarks.games, landmarks))
         # Pivoting drops the landmarks that the others already span.
-        factor, pivots, rank, _ = dpstrf(self._similarity(self.landmarks_), lower=True, tol=1e-8)
-        self.landmarks_ = self.landmarks_[pivots[:rank] - 1]
-        whiten = solve_triangular(factor[:rank, :rank], np.eye(rank), lower=True).T
-        design = np.empty((len(contrasts), rank))
-        for start in range(0, len(design), CHUNK):
-            part = contrasts.take(slice(start, start + CHUNK))
-            design[start : start + CHUNK] = part.combine(self._similarity(part.games)) @ whiten
-        self.dual_coef_ = whiten @ self._fit_weights(design, contrasts)
+        factor, pivots, rank, _ = dpstrf(gram, lower=True, tol=1e-8)
+        factor, self.landmarks_ = np.tril(factor[:, :rank]), landmarks.take(pivots[:rank] - 1)
+        solve = partial(solve_triangular, factor[:rank], lower=True, check_finite=False)
+        design = np.empty((len(shuffled), rank))
+        design[pivots - 1] = factor
+        for start in range(LANDMARKS, len(design), CHUNK):
+            part = shuffled.take(slice(start, start + CHUNK))
+            similarity = part.combine(self._similarity(part.games, self.landmarks_))
+            design[start : start + CHUNK] = solve(similarity.T).T
+        self.dual_coef_ = solve(self._fit_weights(design, shuffled), trans="T")
 
     def _utility(self, columns: Floats) -> Floats:
         if self.kernel == "linear":
             return np.asarray(columns @ self.coef_)
         parts = np.split(columns, range(CHUNK, len(columns), CHUNK))
-        return np.concatenate([self._similarity(part) @ self.dual_coef_ for part in parts])
+        return np.concatenate(
+            [self._similarity(part, self.landmarks_) @ self.dual_coef_ for part in parts]
+        )
 
-    def _similarity(self, games: Floats) -> Floats:
-        """From (..., columns) to (..., landmarks)."""
+    def _similarity(self, games: Floats, landmarks: Contrasts) -> Floats:
+        """From (..., columns) to (..., landmarks): the kernel with each contrast of two games."""
         flat = games.reshape(-1, games.shape[-1])
-        closeness = 2 * flat @ self.landmarks_.T - np.sum(self.landmarks_**2, axis=1)
-        closeness -= np.sum(flat**2, axis=1, keepdims=True)
-        return np.asarray(np.exp(self.gamma_ * closeness).reshape(*games.shape[:-1], -1))
+        lengths, near = np.sum(flat**2, axis=1, keepdims=True), []
+        for side in landmarks.games.swapaxes(0, 1):
+            exponent = flat @ (2 * self.gamma_ * side.T)
+            exponent -= self.gamma_ * lengths
+            exponent -= self.gamma_ * np.sum(side**2, axis=1)
+            near.append(np.exp(exponent, out=exponent))
+        near[1] *= landmarks.signs
+        near[0] += near[1]
+        return np.asarray(near[0].reshape(*games.shape[:-1], len(landmarks)))
 
     def _fit_weights(self, design: Floats, contrasts: Contrasts) -> Floats:
         design = np.column_stack([design, OFFSET_SIZE * contrasts.offsets()])

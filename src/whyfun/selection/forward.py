@@ -96,7 +96,9 @@ class _GrowingSelector(RankingSelector):
     def _read_pairs(self, X: Any, y: Any) -> tuple[Take, Any]:
         values, self.coding_ = read_features(self, stack_games(X))
         X = X if is_frame_pair(X) else np.asarray(X)
-        return partial(_take_pairs, X), read_answers(y, len(values) // 2)
+        read_answers(y, len(values) // 2)
+        y = np.asarray(y)
+        return partial(_take_pairs, X), y.astype(str) if y.dtype == object else y
 
     def _read_rows(self, X: Any, y: Any, estimator: Any) -> tuple[Take, Any]:
         values, self.coding_ = read_features(self, X)
