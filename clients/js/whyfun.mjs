@@ -233,7 +233,12 @@ export class Session {
    * @param {Row} [fields] Flat values. A `time` here replaces the session's clock.
    */
   event(type, fields) {
-    const text = this.id && this.#link.serialise({ time: this.time, ...fields, type });
+    // The server would refuse the whole batch for one event without a type or a time.
+    if (typeof type !== "string" || !type || type.length > 200) {
+      return this.#link.report("An event's type is a text of 1 to 200 characters.");
+    }
+    const time = Number.isFinite(fields?.time) ? fields?.time : this.time;
+    const text = this.id && this.#link.serialise({ ...fields, type, time });
     if (!text) return;
     this.#batch += this.#batch ? `,${text}` : text;
     if (this.#batch.length > BATCH_CHARACTERS) this.save();

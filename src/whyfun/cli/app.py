@@ -11,6 +11,7 @@ from whyfun.cli.analyze import analyze
 from whyfun.cli.assign import assign
 from whyfun.cli.data import data, exclude, forget
 from whyfun.cli.demo import demo
+from whyfun.cli.play import play
 from whyfun.cli.serve import serve
 from whyfun.cli.simulate import simulate
 from whyfun.cli.terminal import complain, say
@@ -19,6 +20,7 @@ from whyfun.errors import InputError
 # In the order of a playtest, which is the order of the help.
 COMMANDS: list[Callable[..., None]] = [
     demo,
+    play,
     assign,
     serve,
     data,

@@ -101,7 +101,7 @@ namespace Whyfun
             return output.Append('"');
         }
 
-        static bool Finite(double number) => !double.IsNaN(number) && !double.IsInfinity(number);
+        public static bool Finite(double number) => !double.IsNaN(number) && !double.IsInfinity(number);
 
         T As<T>(string kind) =>
             content is T ? (T)content : throw new FormatException($"expected {kind}");

@@ -89,9 +89,15 @@ namespace Whyfun
         public void Event(string type, Values fields = null)
         {
             if (Id == null) return;
-            var record = new Values { ["time"] = Time };
-            if (fields != null) record.Update(fields);
-            record["type"] = type;
+            // The server would refuse the whole batch for one event without a type or a time.
+            if (string.IsNullOrEmpty(type) || type.Length > 200)
+            {
+                link.Report("An event's type is a text of 1 to 200 characters.");
+                return;
+            }
+            var record = new Values(fields ?? new Values()) { ["type"] = type };
+            record.TryGetValue("time", out Value time);
+            record["time"] = Json.Finite(time.Number) ? time.Number : Time;
             if (batch.Length == 0) link.When(() => batch.Length == 0, BatchSeconds, SaveBatch);
             else batch.Append(',');
             batch.Append(Json.Write(record));

@@ -1,0 +1,236 @@
+"""Both clients against a real server process, over a network that misbehaves."""
+
+import shutil
+import time
+from collections import Counter
+from urllib.parse import urlencode
+
+import httpx
+import pytest
+
+from tests.clients.drivers import HERE, Driver
+from tests.clients.network import Network
+from tests.clients.serving import serving
+from whyfun.store import read_table
+
+both_languages = pytest.mark.parametrize("language", ["javascript", "csharp"])
+DEFAULTS = {"speed": 1, "lives": 3, "weapon": "Bow"}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return shutil.copy(HERE / "study.toml", tmp_path_factory.mktemp("study"))
+
+
+@pytest.fixture(scope="module")
+def server(study):
+    with serving("serve", study) as url:
+        yield url.rstrip("/")
+
+
+@pytest.fixture
+def network(server):
+    network = Network(server)
+    yield network
+    network.close()
+
+
+@pytest.fixture
+def launch(command, network, tmp_path):
+    """Start the game, on a device whose storage lasts through the test."""
+    games = []
+
+    def launch(language, folder=tmp_path, **options):
+        games.append(Driver(command(language)))
+        games[-1].connect(network.url, str(folder), {"patience": 30, "timeout": 10} | options)
+        return games[-1]
+
+    yield launch
+    for game in games:
+        game.kill()
+
+
+@pytest.fixture
+def records(study):
+    """The stored rows of the player who played a session."""
+
+    def records(session):
+        rows = read_table(study).to_dicts()
+        (player,) = (row["player"] for row in rows if row["session"] == session["id"])
+        return [row for row in rows if row["player"] == player]
+
+    return records
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@both_languages
+def test_a_session_arrives_whole_and_the_next_is_reversed(launch, records, network, language):
+    game = launch(language)
+    session = game.start({"traits": {"age": "adult"}})
+    for _ in range(3000):
+        game.event("hit", {"response": 0.25})
+    assert game.begin(1) == session["games"][1]
+    game.event("hit", {"response": 0.1 + 0.2, "time": "#NaN", "note": 'a "quoted"\n\\ 🐞'})
+    telemetry = [{"accuracy": 0.25, "deaths": 3.0}, {"accuracy": 1 / 3}]
+    assert game.finish({"fun": "B"}, {"telemetry": telemetry, "comment": "Schön 🐞"})
+    assert game.start({})["games"] == session["games"][::-1]
+
+    row, _ = records(session)
+    expected = {"status": "finished", "fun": "B", "age": "adult", "comment": "Schön 🐞"}
+    expected |= {"hits_a": 3000, "hits_b": 1, "longest_a": 0.25, "longest_b": 0.1 + 0.2}
+    expected |= {"accuracy_a": 0.25, "accuracy_b": 1 / 3, "deaths_a": 3}
+    expected |= {f"{name}_a": value for name, value in session["games"][0].items()}
+    assert {name: row[name] for name in expected} == expected
+    assert len(network.requests) < 40
+    assert game.errors() == []
+
+
+@both_languages
+@pytest.mark.parametrize("fault", ["drop", "silence", "hotel wifi", "idle tunnel"])
+def test_a_lost_reply_is_retried_and_stored_once(launch, records, network, language, fault):
+    tries = Counter()
+    network.fault = lambda path: tries.update([path]) or (fault if tries[path] == 1 else None)
+    game = launch(language, timeout=0.7 if fault == "silence" else 10)
+    session = game.start({})
+    game.event("hit", {})
+    assert game.finish({"fun": "A"}, {})
+
+    (row,) = records(session)
+    assert (row["hits_a"], row["fun"]) == (1, "A")
+    assert len(tries) == 3
+    assert min(tries.values()) >= 2
+    assert len(set(network.requests)) == 3
+
+
+@both_languages
+def test_without_a_server_the_game_goes_on_unrecorded(launch, records, network, language):
+    network.fault = lambda path: "silence"
+    game = launch(language, patience=0.5)
+    session = game.start({"defaults": DEFAULTS})
+    assert (session["id"], session["games"], session["questionnaire"]) == (None, [DEFAULTS], None)
+    game.event("hit", {})
+    assert game.begin(1) == DEFAULTS
+    assert not game.finish({"fun": "A"}, {})
+    assert "No answer" in game.errors()[0]
+    game.kill()
+
+    # The session that the server drew is not wasted, and holds nothing of the default game.
+    network.fault = lambda path: None
+    (row,) = records(launch(language).start({}))
+    assert (row["status"], row["fun"]) == ("playing", None)
+
+
+@both_languages
+def test_what_the_store_could_not_write_survives_a_restart(launch, records, network, language):
+    opening = launch(language)
+    session = opening.start({})
+    opening.kill()
+    network.fault = lambda path: "store fails"
+    game = launch(language, patience=0.3)
+    assert game.start({}) == session
+    game.event("hit", {})
+    assert not game.finish({"fun": "A"}, {"completed": False})
+    assert game.pending() == 2
+    assert game.session()["questionnaire"].endswith(f"/questions/{session['id']}?completed=false")
+    game.kill()
+
+    network.fault = lambda path: None
+    assert launch(language).flush()
+    (row,) = records(session)
+    assert (row["status"], row["hits_a"], row["fun"]) == ("quit", 1, "A")
+    assert launch(language).pending() == 0
+
+
+@both_languages
+def test_a_restart_in_mid_session_goes_on_from_there(launch, records, network, language):
+    game = launch(language)
+    session = game.start({})
+    game.begin(1)
+    game.progress("level 4")
+    game.event("hit", {})
+    eventually(lambda: network.requests[-1][0].endswith("events"))
+    game.kill()
+
+    game = launch(language)
+    assert game.start({}) == session | {"game": 1, "progress": "level 4"}
+    game.event("hit", {})
+    assert game.finish({"fun": "A"}, {})
+    assert [row["hits_b"] for row in records(session)] == [2]
+
+
+@both_languages
+def test_another_tester_on_the_device_gets_another_session(launch, language):
+    assert (
+        launch(language, player="1").start({})["id"] != launch(language, player="2").start({})["id"]
+    )
+
+
+@both_languages
+def test_a_session_that_always_fails_holds_up_no_other(launch, records, network, language):
+    game = launch(language, patience=1)
+    stuck = game.start({})
+    network.fault = lambda path: "store fails" if stuck["id"] in path else None
+    assert not game.finish({"fun": "A"}, {})
+    game.start({})
+    game.finish({"fun": "B"}, {})
+    eventually(lambda: [row["fun"] for row in records(stuck)] == [None, "B"])
+
+
+@both_languages
+def test_a_mistake_is_reported_and_spoils_nothing_else(launch, records, language):
+    game = launch(language)
+    session = game.start({})
+    game.event("", {})
+    game.event("hit", {})
+    assert not game.finish({"fun": "A"}, {"telemetry": [{"deaths": 3.5}]})
+    assert game.pending() == 0
+    nameless, refused = game.errors()
+    assert "type" in nameless
+    assert "422" in refused
+    assert "deaths" in refused
+    assert game.finish({"fun": "A"}, {"telemetry": [{"deaths": 3.0}]})
+    assert [(row["hits_a"], row["deaths_a"]) for row in records(session)] == [(1, 3)]
+
+
+@both_languages
+def test_a_game_works_where_nothing_can_be_saved(launch, records, tmp_path, language):
+    (tmp_path / "not a folder").touch()
+    game = launch(language, folder=tmp_path / "not a folder")
+    session = game.start({})
+    assert game.finish({"fun": "A"}, {})
+    assert records(session)[0]["fun"] == "A"
+    assert ["survive a restart" in error for error in game.errors()] in ([True], [True, True])
+
+
+@both_languages
+def test_a_web_build_joins_the_hosted_pages_session(launch, records, server, language):
+    hosted = httpx.post(f"{server}/api/sessions", json={"key": language}).json()
+    back = f"{server}/questions/{hosted['session']}?played=1"
+    query = {"whyfun_session": hosted["session"], "whyfun_game": 1, "whyfun_return": back}
+    game = launch(language, url=f"{server}/build/?{urlencode(query)}")
+    session = game.start({})
+    assert session["games"] == [hosted["games"][1]["parameters"]]
+    assert session["questionnaire"] == back
+    game.event("hit", {})
+    assert game.finish({}, {})
+    (row,) = records(session)
+    assert (row["status"], row["hits_b"]) == ("playing", 1)
+
+
+def test_telemetry_arrives_through_the_unity_adapter(launch, records):
+    game = launch("csharp", unity="allows http")
+    session = game.start({})
+    assert game.finish({"fun": "A"}, {"telemetry": [{"accuracy": 0.25}]})
+    assert records(session)[0]["accuracy_a"] == 0.25
+
+
+def test_unitys_ban_on_plain_http_is_explained(launch):
+    game = launch("csharp", unity="forbids http", patience=0.2)
+    assert game.start({"defaults": DEFAULTS})["games"] == [DEFAULTS]
+    assert "Allow downloads over HTTP" in game.errors()[0]

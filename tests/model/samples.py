@@ -1,0 +1,90 @@
+"""Models and rows to test with: the stored format-1 model, and random ones of every shape."""
+
+import json
+import math
+from pathlib import Path
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "model-1.json"
+LEVELS = [[0.33, 0.66, 1.0], [1, 2, 3, 5, 8], ["Bow", "Épée", "3 or more", "1"], [False, True]]
+
+
+def stored_model():
+    return json.loads(FIXTURE.read_text(encoding="utf-8"))
+
+
+def random_model(rng, parameters=4, others=4, outcomes=2, terms=8, variants=0):
+    roles = ["parameter"] * parameters + [("trait", "telemetry")[i % 2] for i in range(others)]
+    features = {f"x{i}": _feature(rng, role) for i, role in enumerate(roles)}
+    settings = dict(list(features.items())[:parameters])
+    for feature in features.values():
+        if feature["role"] == "telemetry" and "low" in feature:
+            feature["correction"] = [_term(rng, settings) for _ in range(2)]
+    games = [{name: plain_value(rng, f) for name, f in settings.items()} for _ in range(variants)]
+    return {
+        "format": 1,
+        "features": features,
+        "outcomes": {f"y{i}": _outcome(rng, features, terms, i != 1) for i in range(outcomes)},
+        "variants": games or None,
+    }
+
+
+def plain_row(rng, model):
+    return {name: plain_value(rng, feature) for name, feature in model["features"].items()}
+
+
+def awkward_row(rng, model):
+    """Tested values among bounds, values beyond them, other spellings and every kind of missing."""
+    row = {}
+    for name, value in plain_row(rng, model).items():
+        feature = model["features"][name]
+        low, high = feature.get("low", 0), feature.get("high", 1)
+        odd = [low, high, low - 1, high + 1e9, f" {str(value).upper()}\t"]
+        odd += [None, math.nan, "", "n/a", "0x10", "1_0", "-1e30", True]
+        if rng.random() < 0.9:
+            row[name] = value if rng.random() < 0.6 else _pick(rng, odd)
+    return row
+
+
+def plain_value(rng, feature):
+    if "levels" in feature:
+        return _pick(rng, feature["levels"])
+    value = rng.uniform(feature["low"], feature["high"])
+    return round(value) if feature["integer"] else value
+
+
+def _feature(rng, role):
+    low = int(rng.integers(-5, 5))
+    feature = {"role": role} | _pick(
+        rng,
+        [
+            {"low": low + rng.random(), "high": low + 1 + 3 * rng.random(), "integer": False},
+            {"low": low / 100, "high": low / 100 + 0.01, "integer": False},
+            {"low": low, "high": low + _pick(rng, [3, 40, 500]), "integer": True},
+            {"levels": _pick(rng, LEVELS), "ordered": rng.random() < 0.7},
+        ],
+    )
+    if role == "parameter":
+        feature |= {"default": plain_value(rng, feature), "adjustable": rng.random() < 0.8}
+    return feature
+
+
+def _outcome(rng, features, terms, has_goal):
+    cuts = sorted(rng.normal(size=rng.integers(1, 5)).tolist())
+    link = {"base": rng.normal(), "cuts": cuts, "steps": rng.random(len(cuts)).tolist()}
+    link = link if rng.random() < 0.6 else None
+    return {
+        "intercept": rng.normal(),
+        "terms": [_term(rng, features) for _ in range(terms)],
+        "link": link,
+        "worth": rng.normal(size=len(cuts) if link else 1).tolist() if has_goal else None,
+    }
+
+
+def _term(rng, features):
+    names = rng.permutation(list(features))[: rng.integers(1, 3)].tolist()
+    sizes = [len(features[name].get("levels", ())) or rng.integers(2, 8) for name in names]
+    return {name: rng.normal(0, 0.5, n).tolist() for name, n in zip(names, sizes, strict=True)}
+
+
+def _pick(rng, options):
+    return options[rng.integers(len(options))]
