@@ -1,12 +1,23 @@
 """One parameter, trait, telemetry value or outcome of a study."""
 
-from typing import Literal, Self
+import math
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from whyfun.study.spelling import fold, listing, quoted, suggestion
 
 Value = bool | int | float | str
 Role = Literal["parameter", "trait", "telemetry", "outcome"]
 Kind = Literal["number", "levels", "choices", "ticks"]
+
+ROLES: dict[str, Role] = {
+    "parameters": "parameter",
+    "traits": "trait",
+    "telemetry": "telemetry",
+    "outcomes": "outcome",
+}
+MAX_OPTIONS = 1_000
 
 
 class Section(BaseModel):
@@ -28,7 +39,7 @@ class Source(Section):
     @model_validator(mode="after")
     def _check_field(self) -> Self:
         if self.stat != "count" and self.field is None:
-            raise ValueError(f"stat = {self.stat!r} needs the event's `field` to work on")
+            raise ValueError(f"stat = {quoted(self.stat)} needs the event's `field` to work on")
         return self
 
 
@@ -47,11 +58,17 @@ class Variable(Section):
     ticks: tuple[str, ...] | None = None
     """The options of a "tick all that apply" question."""
     current: Value | None = None
-    source: Literal["duration"] | Source | None = Field(None, alias="from")
+    source: Literal["duration"] | Source | None = Field(default=None, alias="from")
     goal: Value | None = None
-    weight: float = Field(1.0, gt=0)
+    weight: float = Field(default=1.0, gt=0)
     """How much this outcome's goal counts beside the others."""
     compare: Literal["2afc", "4afc"] | None = None
+    answers: tuple[Value, ...] | None = None
+    """What a table says for A, B and, if given, both and neither."""
+    items: tuple[str, ...] | None = None
+    """The columns of which this is the mean. `range` or `levels` is then each item's scale."""
+    reversed: tuple[str, ...] = ()
+    """The items on which a high answer means little."""
 
     @property
     def kind(self) -> Kind:
@@ -70,6 +87,19 @@ class Variable(Section):
     def title(self) -> str:
         return self.label or self.name
 
+    @property
+    def headers(self) -> tuple[str, ...]:
+        """What its column may be called, likeliest first."""
+        return tuple(filter(None, (self.column, self.name, self.question, self.label)))
+
+    @property
+    def domain(self) -> str:
+        """Its possible values, in words."""
+        if self.options:
+            return f"{'any' if self.ticks else 'one'} of {listing(self.options)}"
+        bounds = f" from {quoted(self.range[0])} to {quoted(self.range[1])}" if self.range else ""
+        return f"a {'whole ' if self.integer else ''}number{bounds}"
+
     def encode(self, value: Value) -> float:
         """A value as a dataset holds it: the number itself, or the place of a listed answer."""
         return float(self.options.index(value) if self.options else value)
@@ -87,6 +117,21 @@ class Variable(Section):
             return False
         return self.range is None or self.range[0] <= value <= self.range[1]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, keys: Any) -> Any:
+        """Let `goal` and `current` name a listed value whatever their letter case."""
+        if not isinstance(keys, dict):
+            return keys
+        options = keys.get("levels") or keys.get("choices")
+        words = ["max", "min", *(options if isinstance(options, list | tuple) else ())]
+        spellings = {fold(str(word)): word for word in words}
+        return keys | {
+            key: spellings.get(fold(keys[key]), keys[key])
+            for key in ("goal", "current")
+            if isinstance(keys.get(key), str)
+        }
+
     @model_validator(mode="after")
     def _check_domain(self) -> Self:
         given = [
@@ -96,10 +141,21 @@ class Variable(Section):
             raise ValueError(f"has both `{given[0]}` and `{given[1]}`; keep one")
         if self.range and self.range[0] >= self.range[1]:
             raise ValueError("`range` is [low, high], with low below high")
+        if self.range and self.integer and math.ceil(self.range[0]) > self.range[1]:
+            raise ValueError("`range` holds no whole number; widen it or remove `integer`")
+        if self.compare and (given or self.integer or self.source or self.items):
+            raise ValueError(
+                "a comparison's answers are A, B, both and neither; beside `compare`, "
+                "remove `range`, `levels`, `choices`, `integer`, `from` and `items`"
+            )
         if self.kind != "number":
             if not self.options:
                 raise ValueError(f"`{self.kind}` is empty; list the possible values")
-            spellings = {str(option).strip().casefold() for option in self.options}
+            if len(self.options) > MAX_OPTIONS:
+                raise ValueError(f"`{self.kind}` may list {MAX_OPTIONS:,} values; merge some")
+            spellings = {fold(str(option)) for option in self.options}
+            if "" in spellings:
+                raise ValueError(f"`{self.kind}` lists an empty value; a blank cell is missing")
             if min(len(spellings), len(set(self.options))) < len(self.options):
                 raise ValueError(f"`{self.kind}` lists a value twice; remove one")
             if self.integer:
@@ -112,17 +168,48 @@ class Variable(Section):
             ("current", self.current, ("parameter",)),
             ("goal", self.goal, ("outcome",)),
             ("compare", self.compare, ("outcome",)),
+            ("weight", None if self.weight == 1 else self.weight, ("outcome",)),
+            ("items", self.items, ("trait", "outcome")),
             ("from", self.source, ("telemetry", "outcome")),
             ("ticks", self.ticks, ("trait", "telemetry")),
         ):
             if value is not None and self.role not in roles:
                 raise ValueError(f"`{key}` does not apply to this {self.role}; remove it")
         if self.current is not None and not self.allows(self.current):
-            raise ValueError(f"`current` = {self.current!r} is not one of its possible values")
-        if self.goal not in (None, "max", "min") and (self.compare or not self.allows(self.goal)):
-            raise ValueError(
-                f'`goal` = {self.goal!r} must be "max", "min" or one of its possible values'
-            )
+            raise ValueError(self._refusal("current", self.current, ""))
+        if self.compare and self.goal not in (None, "max", "min"):
+            raise ValueError('the `goal` of a comparison is "max" or "min"')
+        if self.goal not in (None, "max", "min") and not self.allows(self.goal):
+            raise ValueError(self._refusal("goal", self.goal, '"max", "min" or '))
+        if self.source and self.kind != "number":
+            raise ValueError(f"`from` computes a number; remove `{self.kind}`")
         if self.role == "outcome" and self.choices and len(self.choices) > 2:
             raise ValueError("an outcome needs an order: list its answers as `levels`, low to high")
         return self
+
+    @model_validator(mode="after")
+    def _check_reading(self) -> Self:
+        if self.answers is not None:
+            distinct = len({fold(str(answer)) for answer in self.answers})
+            if not self.compare or distinct != len(self.answers) or distinct not in (2, 4):
+                raise ValueError(
+                    "`answers` goes with `compare`, and lists the two different words for A and "
+                    "B, or the four for A, B, both and neither"
+                )
+        for item in self.reversed:
+            if item not in (self.items or ()):
+                hint = suggestion(item, self.items or ())
+                raise ValueError(f"`reversed` names {quoted(item)}, which is not in `items`.{hint}")
+        if self.items is None:
+            return self
+        if len(set(map(fold, self.items))) < max(2, len(self.items)):
+            raise ValueError("`items` lists two or more different columns")
+        if self.kind not in ("number", "levels") or self.source or len(self.options) == 1:
+            raise ValueError("`items` are averaged, so they need a `range` or several `levels`")
+        if self.reversed and not (self.range or self.levels):
+            raise ValueError("`reversed` needs the ends of the scale; add `range` or `levels`")
+        return self
+
+    def _refusal(self, key: str, value: Value, also: str) -> str:
+        hint = suggestion(str(value), [o for o in self.options if isinstance(o, str)])
+        return f"`{key}` = {quoted(value)} must be {also}{self.domain}.{hint}"
