@@ -1,85 +1,157 @@
 """From a user's tables to a dataset."""
 
+from dataclasses import replace
 from os import PathLike
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from whyfun.dataset.rows import BOTH, FIRST, NEITHER, SECOND, Comment, Dataset
+from whyfun.arrays import Floats
+from whyfun.dataset.columns import Joined
+from whyfun.dataset.comparisons import derive_pairs, shuffle_sides
+from whyfun.dataset.filters import bookkeeping, copies, has_status, select_rows
+from whyfun.dataset.games import GAME, name_games
+from whyfun.dataset.identities import read_groups, read_players
+from whyfun.dataset.items import analysed
+from whyfun.dataset.joining import join_tables
+from whyfun.dataset.rows import Comment, Dataset
+from whyfun.dataset.screening import notice
+from whyfun.dataset.variables import VariableReader
+from whyfun.dataset.wanted import hints_from
 from whyfun.errors import InputError
 from whyfun.study import Study, Variable
-from whyfun.tables.writing import unguard
+from whyfun.study.spelling import quoted
+from whyfun.tables import Data, read_tables
+from whyfun.tables.limits import MAX_CELLS, check_limit
+from whyfun.tables.wording import MOST_NAMED, counted
+
+_MOST_NOTES = 200
 
 
-def load_dataset(data: Any, study: Study | str | PathLike[str]) -> Dataset:
-    """Read a path, a pandas or polars frame, or a list of them, as the study describes."""
+def load_dataset(data: Data, study: Study | str | PathLike[str]) -> Dataset:
+    """Read a path, a pandas or Polars frame, or a list of them, as the study describes.
+
+    >>> study = Study(parameters={"speed": {}}, outcomes={"fun": {"levels": ["No", "Yes"]}})
+    >>> load_dataset(pl.DataFrame({"Speed": [0.5, 2], "Fun": ["no", "YES"]}), study).outcomes
+    {'fun': array([0., 1.])}
+    """
     study = Study.load(study)
-    sources = data if isinstance(data, list | tuple) else [data]
-    frame = pl.concat([_read(source) for source in sources], how="diagonal")
-    notes = []
-    stored = {"session", "study_version", "status"} <= set(frame.columns)
-    if stored and (playing := (frame["status"] == "playing").sum()):
-        notes.append(f"{playing} sessions are still being played, and were set aside.")
-        frame = frame.filter(pl.col("status") != "playing")
+    tables, winner_first = read_tables(data, hints_from(study)), False
+    keyed = study
+    if study.pairwise:
+        tables, winner_first = name_games(tables, study)
+        keyed = study.model_copy(update={"join": (*study.join, GAME)})
+    notes: list[str] = []
+    joined = select_rows(join_tables(tables, keyed, notes), study, notes)
+    reader = _without_unusable_rows(joined, study, notes)
+    dataset = _assemble(reader)
+    if (copied := copies(reader.joined, dataset, notes)).any():
+        dataset = _assemble(VariableReader(reader.joined.take(np.flatnonzero(~copied)), study, []))
+    if winner_first:
+        dataset = shuffle_sides(dataset)
+    notes += dataset.notes
+    dataset = replace(dataset, notes=())
+    if study.pairs and study.pairs.source:
+        dataset = derive_pairs(dataset, study.pairs)
+    notes = list(dict.fromkeys([*notes, *dataset.notes, *notice(dataset)]))
+    if len(notes) > _MOST_NOTES + 1:
+        notes[_MOST_NOTES:] = [f"{len(notes) - _MOST_NOTES:,} more notes are not shown."]
+    return replace(dataset, notes=tuple(notes))
 
-    def column(name: str) -> pl.Series:
-        if name.casefold() not in frame.columns:
-            raise InputError(f"The table has no column {name!r}.")
-        return frame[name.casefold()]
 
-    def codes(variable: Variable, suffix: str = "") -> Any:
-        text = column((variable.column or variable.name) + suffix).str.to_lowercase()
-        known = {str(option).lower(): float(code) for code, option in enumerate(variable.options)}
-        if variable.compare:
-            known = {"a": FIRST, "b": SECOND, "both": BOTH, "neither": NEITHER}
-        if known:
-            return text.replace_strict(known, default=None).to_numpy()
-        return text.cast(pl.Float64, strict=False).to_numpy()
+def _without_unusable_rows(joined: Joined, study: Study, notes: list[str]) -> VariableReader:
+    games = 2 if study.pairwise else 1
+    check_limit(joined.main.name, len(joined) * games * len(study.features), MAX_CELLS, "cells")
+    reader = VariableReader(joined, study, [])
+    unusable = reader.unusable()
+    # Where such rows are many, the study and the file disagree, and their columns will say how.
+    if unusable.all() or not 0 < unusable.sum() <= max(2, len(joined) // 5):
+        return reader
+    notes.append(f"{joined.cite(unusable)}: left out, for holding no value that the study allows.")
+    return VariableReader(joined.take(np.flatnonzero(~unusable)), study, [])
 
-    def numbered(name: str) -> Any:
-        ids = column(name).to_frame("id").with_row_index()
-        first = ids.select(pl.col("index").min().over("id").rank("dense") - 1)
-        return first.to_series().to_numpy().astype(np.int64)
 
-    games = ("_a", "_b") if study.pairwise else ("",)
-    values = np.array(
-        [[codes(f, "" if f.role == "trait" else game) for f in study.features] for game in games]
-    ).transpose(2, 0, 1)
-    players = numbered(study.player) if study.player else np.arange(len(frame))
-    comments = []
-    if stored and "comment" in frame.columns:
-        for row, text in enumerate(frame["comment"]):
-            if text:
-                settings = tuple(
-                    {
-                        p.name: p.decode(v)
-                        for p, v in zip(study.parameters.values(), game, strict=False)
-                    }
-                    for game in values[row]
-                )
-                comments.append(Comment(text, settings))
-    return Dataset(
-        study=study,
-        features=study.features,
-        values=np.ascontiguousarray(values),
-        outcomes={name: codes(outcome).copy() for name, outcome in study.outcomes.items()},
+def _assemble(reader: VariableReader) -> Dataset:
+    joined, study, notes = reader.joined, reader.study, reader.notes
+    stored_player = None if study.player else bookkeeping(joined, "player")
+    player = stored_player.header if stored_player else study.player
+    players = read_players(joined, study, player, notes)
+    features = reader.features(players)
+    outcomes = {name: np.array(reader.codes(outcome)) for name, outcome in study.outcomes.items()}
+    notes += _outcome_notes(joined, study, outcomes)
+    games = 2 if study.pairwise else 1
+    columns = [codes[min(game, len(codes) - 1)] for game in range(games) for _, codes in features]
+    values = pl.DataFrame(columns, orient="col").to_numpy(order="c", writable=True)
+    order = None
+    if study.order:
+        column, *others = study.headers(study.order)
+        order = reader.codes(
+            Variable(name="order", role="telemetry", column=column, label=next(iter(others), None))
+        )
+    dataset = Dataset(
+        study=study.model_copy(
+            update={
+                "player": player,
+                "traits": {name: analysed(trait) for name, trait in study.traits.items()},
+                "outcomes": {name: analysed(outcome) for name, outcome in study.outcomes.items()},
+            }
+        ),
+        features=tuple(feature for feature, _ in features),
+        values=values.reshape(len(joined), games, len(features)),
+        outcomes=outcomes,
         players=players,
-        groups=numbered(study.group) if study.group else players,
-        order=column(study.order).cast(pl.Float64).to_numpy() if study.order else None,
-        quit=(frame["status"] != "finished").to_numpy() if stored else None,
-        notes=tuple(notes),
-        comments=tuple(comments),
+        groups=read_groups(joined, study, players, notes),
+        order=order,
+        quit=has_status(joined, "quit", "abandoned"),
+        reliability=reader.reliability,
     )
+    return replace(dataset, notes=tuple(notes), comments=_comments(joined, dataset))
 
 
-def _read(source: Any) -> pl.DataFrame:
-    if isinstance(source, str | PathLike):
-        frame = pl.read_csv(str(source), infer_schema=False)
-    elif isinstance(source, pl.DataFrame):
-        frame = source.cast(pl.String)
-    else:
-        frame = pl.read_csv(source.to_csv(index=False).encode(), infer_schema=False)
-    return pl.DataFrame(
-        unguard(column.str.strip_chars()).alias(column.name.strip().casefold()) for column in frame
+def _outcome_notes(joined: Joined, study: Study, outcomes: dict[str, Floats]) -> list[str]:
+    notes = []
+    gaps = {name: np.isnan(answers) for name, answers in outcomes.items()}
+    if all(missing.all() for missing in gaps.values()):
+        raise InputError(
+            f"{joined.main.name}: no row has a value for {', '.join(map(quoted, gaps))}, so there "
+            "is nothing to explain yet. Check the column, and `where` if the study has one."
+        )
+    for name, missing in gaps.items():
+        if count := int(missing.sum()):
+            place = joined.cite(missing) if count <= MOST_NAMED else joined.main.name
+            notes.append(
+                f"{place}: {quoted(name)} is missing in {counted(count, 'row')} of "
+                f"{len(missing):,}, left out for that outcome only."
+            )
+        column = joined.find(study.outcomes[name].headers)
+        if column and column.stack is not joined.main and column.rows is not None:
+            used = column.rows[column.rows >= 0]
+            if len(np.unique(used)) < len(used):
+                notes.append(
+                    f"{quoted(name)} comes from {column.stack.name}, so each of its answers is "
+                    f"repeated over several rows of {joined.main.name}."
+                )
+    return notes
+
+
+def _comments(joined: Joined, dataset: Dataset) -> tuple[Comment, ...]:
+    column = bookkeeping(joined, "comment")
+    if column is None:
+        return ()
+    texts = column.text().str.strip_chars()
+    rows = (texts != "").arg_true()
+    parameters = [(place, dataset.features[place]) for place in dataset.with_role("parameter")]
+    return tuple(
+        Comment(
+            text,
+            tuple(
+                {
+                    p.name: p.decode(game[place])
+                    for place, p in parameters
+                    if not np.isnan(game[place])
+                }
+                for game in dataset.values[row]
+            ),
+        )
+        for row, text in zip(rows, texts.gather(rows), strict=True)
     )

@@ -1,7 +1,7 @@
 """The one dataset type that selectors, findings and the report share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -26,6 +26,7 @@ class Dataset:
     """Sessions (one game a row) or comparisons (two), coded as by `Variable.encode`."""
 
     study: Study
+    """As analysed: a mean of `items` is a plain number, and ratings made into pairs `compare`."""
     features: tuple[Variable, ...]
     """The study's features; each option of a `ticks` question is a No/Yes feature of its own."""
     values: Floats
@@ -43,6 +44,10 @@ class Dataset:
     notes: tuple[str, ...] = ()
     """Every row dropped and value set aside, and anything else noticed while reading."""
     comments: tuple[Comment, ...] = ()
+    reliability: dict[str, float] = field(default_factory=dict)
+    """Cronbach's alpha of each variable that is the mean of several items."""
+    first_known: bool = True
+    """Whether game 0 of a pair was played first. If not, sides are random: no order effect."""
 
     def __len__(self) -> int:
         return len(self.values)

@@ -58,7 +58,8 @@ def csv_bytes(frame: pl.DataFrame, separator: str = ",") -> bytes:
 
 def unguard(text: pl.Series) -> pl.Series:
     """Take off the apostrophe that `csv_bytes` put on."""
-    return text.str.replace(f"^'({_FORMULA})", "$1")
+    guarded = text.str.starts_with("'").any()
+    return text.str.replace(f"^'({_FORMULA})", "$1") if guarded else text
 
 
 def _guard(text: pl.Series) -> pl.Series:

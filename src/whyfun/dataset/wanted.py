@@ -1,0 +1,55 @@
+"""The columns that a study looks for."""
+
+from collections.abc import Iterator
+
+from whyfun.dataset.columns import of_game
+from whyfun.study import Study, Variable
+from whyfun.study.spelling import fold, squeeze
+from whyfun.tables import Hints
+from whyfun.tables.table import Names
+
+
+def option_headers(variable: Variable, option: str) -> Names:
+    """What a column for one box of a "tick all that apply" question may be called."""
+    return tuple(f"{name}[{option}]" for name in variable.headers)
+
+
+def all_headers(study: Study, variable: Variable) -> Names:
+    """Every header from which a variable may be read."""
+    names = (*variable.headers, *(variable.items or ()))
+    for option in variable.ticks or ():
+        names += option_headers(variable, option)
+    if study.pairwise and variable.role in ("parameter", "telemetry"):
+        names += of_game(names, 0) + of_game(names, 1)
+    return names
+
+
+def key_headers(study: Study) -> Iterator[Names]:
+    """The columns that the study names as telling rows apart, each with its spellings."""
+    for key in (*study.join, study.player, study.order):
+        if key:
+            yield study.headers(key) if isinstance(key, str) else key
+
+
+def hints_from(study: Study) -> Hints:
+    pairs = study.pairs
+    labels = [study.group, *study.where, *((*(pairs.games or ()), pairs.id) if pairs else ())]
+    names = {
+        squeeze(name)
+        for key in (*key_headers(study), *(study.headers(label) for label in labels if label))
+        for name in key
+    }
+    numbers: set[str] = set()
+    words: set[str] = set()
+    for variable in study.variables:
+        wordy = variable.compare or any(isinstance(o, str | bool) for o in variable.options)
+        (words if wordy else numbers).update(map(squeeze, all_headers(study, variable)))
+    sheets = study.sheet or ()
+    return Hints(
+        headers=frozenset((names | numbers | words) - {""}),
+        numbers=frozenset(numbers - names - words),
+        answers=frozenset(fold(str(o)) for variable in study.variables for o in variable.options),
+        sheets=(sheets,) if isinstance(sheets, str) else sheets,
+        encoding=study.encoding,
+        decimal=study.decimal,
+    )

@@ -1,0 +1,166 @@
+"""CSV and its relatives, with any separator and decimal mark."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from io import StringIO
+from itertools import chain, islice
+
+import numpy as np
+import polars as pl
+
+from whyfun.errors import InputError
+from whyfun.study.spelling import squeeze
+from whyfun.tables.layout import HEAD_ROWS, Layout, find_layout, tidy, to_columns
+from whyfun.tables.limits import MAX_CELLS, MAX_ROWS, check_shape
+from whyfun.tables.numbers import decimal_mark, readings
+from whyfun.tables.table import Hints, Table
+from whyfun.tables.text import BULK_BYTES
+from whyfun.tables.wording import counted, row_list
+from whyfun.tables.writing import unguard
+
+_SNIFFED_LINES = 25
+
+
+def read_delimited(name: str, content: bytes, hints: Hints) -> Table:
+    """Read UTF-8 text. Rows are numbered as a spreadsheet would, so a cell may span lines."""
+    sample = content[:BULK_BYTES].decode(errors="ignore")
+    separator = _separator(sample)
+    large = len(content) > BULK_BYTES
+    head = list(islice(_records(name, sample, separator, cut_short=large), 2 * HEAD_ROWS))
+    layout = find_layout(name, head, hints)
+    headers = tuple(
+        tuple(unguard(pl.Series(names))) if any(n.startswith("'") for n in names) else names
+        for names in layout.headers
+    )
+    layout = Layout(headers, layout.start)
+    body = head[layout.start :]
+    decimal = hints.decimal or _decimal(list(chain(*body)), separator)
+    columns, kept = None, None
+    notes: list[str] = []
+    if large and f'{separator} "' not in sample:
+        columns = _read_bulk(content, separator, layout, _typed(layout, body, decimal, hints))
+    if columns is None:
+        check_shape(name, content.count(b"\n") - HEAD_ROWS, len(headers))
+        records = list(_records(name, content.decode(), separator))[layout.start :]
+        kept, notes = _even_rows(name, records, layout, separator)
+        columns = to_columns([records[place] for place in kept], len(headers))
+    check_shape(name, len(columns[0]), len(columns))
+    if b"'" in content:
+        columns = tuple(unguard(c) if c.dtype == pl.String else c for c in columns)
+    rows = np.arange(len(columns[0])) if kept is None else np.array(kept, dtype=np.int64)
+    table = Table(name, headers, columns, rows + layout.start + 1, decimal, notes=tuple(notes))
+    return tidy(table, hints)
+
+
+def _separator(sample: str) -> str:
+    from clevercsv import Detector  # Slow to import, and of no use to those who only write.
+
+    lines = islice(filter(str.strip, re.split(r"[\r\n]+", sample[:50_000])), _SNIFFED_LINES)
+    # Only the shape matters, and the detector is many times quicker on short cells.
+    shape = re.sub(r"[^,;|\t\n\"'. ]+", "0", "\n".join(lines))
+    dialect = Detector().detect(shape, delimiters=list(",;\t|")) if shape else None
+    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
+
+
+def _decimal(cells: list[str], separator: str) -> str | None:
+    """The decimal mark. Between commas, 1.234 is a fraction unless some cell hints otherwise."""
+    marked = [cell for cell in cells if "," in cell or "." in cell]
+    if separator == "," and not any("," in cell and readings(cell) for cell in marked):
+        return "."
+    return decimal_mark(marked)
+
+
+def _records(name: str, text: str, separator: str, cut_short: bool = False) -> Iterator[list[str]]:
+    lines = StringIO(text, newline="").readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    row = 0
+    while (line := reader.line_num) < len(lines):
+        row += 1
+        try:
+            yield next(reader)
+        except csv.Error as error:
+            if cut_short and reader.line_num == len(lines):
+                return
+            if reader.line_num > line + 1 or "expected after" not in str(error):
+                raise InputError(
+                    f'{name}, row {row}: a cell opens with a quote (") that is never closed. '
+                    "Remove the quote, or save the file again from a spreadsheet."
+                ) from error
+            # Text after a closing quote is untidy, but loses no row.
+            yield next(csv.reader([lines[line]], delimiter=separator, skipinitialspace=True))
+
+
+def _even_rows(
+    name: str, records: list[list[str]], layout: Layout, separator: str
+) -> tuple[list[int], list[str]]:
+    """The places of the records whose cells line up with the header, and notes on the rest."""
+    width, first = len(layout.headers), layout.start + 1
+    named = max((place + 1 for place, names in enumerate(layout.headers) if names), default=width)
+    kept, long, short = [], [], []
+    for place, record in enumerate(records):
+        if any(map(str.strip, record[width:])):
+            long.append(first + place)
+            continue
+        kept.append(place)
+        if 1 < len(record) < named and any(record):
+            short.append(first + place)
+    cause = f"more cells than the header's {width}"
+    if 5 * len(long) > len(records):
+        raise InputError(
+            f"{name}, {row_list(long)}: {cause}. A {separator!r} inside a cell, such as a "
+            "decimal comma, needs quotes around the cell; and every column needs a header."
+        )
+    notes = []
+    if long:
+        notes.append(
+            f"{name}, {row_list(long)}: {counted(len(long), 'row')} left out for having {cause}, "
+            "so that no cell can be placed."
+        )
+    if short:
+        notes.append(
+            f"{name}, {row_list(short)}: fewer cells than the header; the last count as blank."
+        )
+    return kept, notes
+
+
+def _typed(layout: Layout, body: list[list[str]], decimal: str | None, hints: Hints) -> set[int]:
+    """The columns that Polars can parse as it reads, to judge by the first rows."""
+    if decimal != ".":
+        return set()
+    first = to_columns(body, len(layout.headers))
+    return {
+        place
+        for place, names in enumerate(layout.headers)
+        if hints.numbers.intersection(map(squeeze, names))
+        and first[place].cast(pl.Float64, strict=False).count() == first[place].count()
+    }
+
+
+def _read_bulk(
+    content: bytes, separator: str, layout: Layout, typed: set[int]
+) -> tuple[pl.Series, ...] | None:
+    """The columns, or None if the file is too irregular for Polars."""
+    width = len(layout.headers)
+    if b"\n" not in content[:BULK_BYTES]:
+        return None
+    for numbers in (typed, set()) if typed else (typed,):
+        with suppress(pl.exceptions.PolarsError):
+            scan = pl.scan_csv(
+                content,
+                has_header=False,
+                separator=separator,
+                skip_rows=layout.start,
+                schema={str(p): pl.Float64 if p in numbers else pl.String for p in range(width)},
+                missing_columns="insert",
+                n_rows=_most_rows(len(content), width),
+            )
+            return tuple(scan.collect())
+    return None
+
+
+def _most_rows(size: int, width: int) -> int | None:
+    """Where to stop reading a file that may be past the limits: just beyond them."""
+    most = min(MAX_ROWS, MAX_CELLS // width) + 1
+    return most if size > most * width else None

@@ -1,0 +1,122 @@
+"""Where a table lies in a grid of cells: under which titles, and above which totals."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+import numpy as np
+import polars as pl
+
+from whyfun.errors import InputError
+from whyfun.study.spelling import fold, quoted, squeeze
+from whyfun.tables.limits import check_shape
+from whyfun.tables.numbers import readings
+from whyfun.tables.table import Hints, Names, Table, without_blank_rows
+
+Record = Sequence[str | None]
+
+HEAD_ROWS = 50
+_QUALTRICS_LABELS = {"startdate", "responseid", "responsetype", "recordeddate"}
+_TOTALS = re.compile(
+    r"(grand )?(totals?|totale|sum|summe|gesamt|average|avg|mean|median|mittelwert|moyenne):?"
+)
+# LimeSurvey can head a column with the question's code and its text together.
+_CODE_AND_QUESTION = re.compile(r"(\w+(?:\[\w+\])*)\. (.+)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Layout:
+    headers: tuple[Names, ...]
+    start: int
+    """The place in the grid of the first row of data."""
+
+
+def find_layout(name: str, records: Sequence[Record], hints: Hints) -> Layout:
+    """Find the header rows among a grid's first records."""
+    head = [[(cell or "").strip() for cell in record] for record in records[:HEAD_ROWS]]
+    if not any(map(any, head)):
+        raise InputError(f"{name} is empty. Export it again.")
+    check_shape(name, 1, max(map(len, head)))
+    matches = [len(hints.headers.intersection(map(squeeze, filter(None, row)))) for row in head]
+    top = int(np.argmax(matches)) if any(matches) else _wordiest(head)
+    if not any(matches) and _is_data(head[top], head[top + 1 :]):
+        return Layout(((),) * max(map(len, head)), top)
+    end = top + 1
+    if top and _describes(head[top], head[top - 1], hints):
+        top -= 1
+    while end < len(head) and _describes(head[end], head[top], hints):
+        end += 1
+    headers = zip_longest(*head[top:end], fillvalue="")
+    return Layout(tuple(map(_names, headers)), end)
+
+
+def _wordiest(head: list[list[str]]) -> int:
+    """The row with most different words, down to the first full row that holds a number."""
+    width = max(sum(map(bool, row)) for row in head)
+    best = (-1, 0)
+    for place, row in enumerate(head):
+        filled = list(filter(None, row))
+        words = {cell for cell in filled if not readings(cell)}
+        if 2 * len(filled) > width:
+            best = max(best, (len(words), -place))
+            if len(filled) > len(words) and len(filled) >= min(3, width):
+                break
+    return -best[1]
+
+
+def _is_data(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a first row is like the rest: apart from an id, numbers or words that recur."""
+    later = {cell for other in below if other != row for cell in other}
+    filled = list(filter(None, row))
+    novel = [cell for cell in filled if not readings(cell) and cell not in later]
+    return not novel or (novel == filled[:1] and len(filled) > 1)
+
+
+def _describes(row: list[str], above: list[str], hints: Hints) -> bool:
+    """Whether a row goes on naming the columns, as a survey tool's second and third do."""
+    filled = list(filter(None, row))
+    if sum(map(bool, above)) < len(filled) or any(map(readings, filled)):
+        return False
+    return any(
+        cell.startswith('{"ImportId"')
+        or squeeze(cell) in _QUALTRICS_LABELS
+        or (squeeze(cell) in hints.headers and (cell.count(" ") > 1 or cell.endswith("?")))
+        for cell in filled
+        if fold(cell) not in hints.answers
+    )
+
+
+def _names(cells: Sequence[str]) -> Names:
+    names = [cell for cell in cells if cell and not cell.startswith('{"ImportId"')]
+    parts = _CODE_AND_QUESTION.fullmatch(names[0]) if names else None
+    return (*names, *(parts.groups() if parts else ()))
+
+
+def to_columns(records: Sequence[Record], width: int) -> tuple[pl.Series, ...]:
+    """Records as columns of text, padded or cut to one width."""
+    columns = [*zip_longest(*records), *[[None] * len(records)] * width][:width]
+    return tuple(pl.Series([cell or None for cell in cells], dtype=pl.String) for cells in columns)
+
+
+def tidy(table: Table, hints: Hints) -> Table:
+    """Drop blank rows, and totals under the data."""
+    table = without_blank_rows(table)
+    while len(table) > 1 and (label := _total_label(table, hints)):
+        note = f"{table.name}, row {table.rows[-1]}: left out, as it is a {quoted(label)} row."
+        table = replace(table.take(np.arange(len(table) - 1)), notes=(*table.notes, note))
+    return table
+
+
+def _total_label(table: Table, hints: Hints) -> str | None:
+    """The word that marks the last row as a total: the only word in it, and used only there."""
+    last = [(column, column[-1]) for column in table.columns if column.dtype == pl.String]
+    words = [(column, cell) for column, cell in last if cell and not readings(cell)]
+    words = [(column, cell) for column, cell in words if not cell.startswith("#")]
+    if len(words) != 1:
+        return None
+    column, label = words[0]
+    first = next(other for other in table.columns if other[-1] is not None)
+    if column is not first or not _TOTALS.fullmatch(fold(label)) or fold(label) in hints.answers:
+        return None
+    return label if (column == label).sum() == 1 else None

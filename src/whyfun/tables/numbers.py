@@ -1,0 +1,169 @@
+"""Numbers as any locale writes them. A spelling with two meanings is never guessed."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import polars as pl
+
+from whyfun.arrays import Floats
+from whyfun.study.spelling import fold
+
+# Columns of codes carry the reason for a gap along, until the notes have been written.
+STRAY = math.inf
+"""A cell that holds something, but nothing that the study allows."""
+MARKED = -math.inf
+"""A cell that says in words that it is empty, such as n/a."""
+
+BLANK_MARKS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "-", "."})
+# As spreadsheets in the commonest languages write them.
+TRUTHS = dict.fromkeys(
+    ("true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "истина"), True
+) | dict.fromkeys(("false", "falsch", "faux", "falso", "onwaar", "fałsz", "ложь"), False)
+
+# At most three groups of thousands: more are the digits of a fraction that a spreadsheet mangled.
+_SPELLINGS = {
+    mark: re.compile(
+        rf"[+-]?(?=\{mark}?\d)(\d*|[1-9]\d{{0,2}}([\{other} '])\d{{3}}(\2\d{{3}}){{0,2}})"
+        rf"(\{mark}\d*)?(e[+-]?\d+)?",
+        re.ASCII,
+    )
+    for mark, other in (".,", ",.")
+}
+_CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
+
+
+class AmbiguousNumber(Exception):
+    """A cell such as 1,234 in a table that does not tell its decimal mark."""
+
+    def __init__(self, cell: str) -> None:
+        self.cell = cell
+
+
+def readings(cell: str) -> dict[str, float]:
+    """What a cell means under each decimal mark that makes sense of it.
+
+    >>> readings("1,234"), readings("0,5")
+    ({'.': 1234.0, ',': 1.234}, {',': 0.5})
+    """
+    text = fold(cell).removesuffix("%").rstrip()
+    if clock := _CLOCK.fullmatch(text):
+        hours, minutes, seconds = map(float, clock.groups())
+        return dict.fromkeys(".,", 3600 * hours + 60 * minutes + seconds)
+    return {
+        mark: float(re.sub(rf"[^\d\{mark}e+-]", "", text).replace(mark, "."))
+        for mark, spelling in _SPELLINGS.items()
+        if spelling.fullmatch(text)
+    }
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that most of the cells with only one reading use."""
+    votes = Counter(
+        next(iter(meanings))
+        for cell in cells
+        if ("." in cell or "," in cell) and len(meanings := readings(cell)) == 1
+    )
+    return votes.most_common(1)[0][0] if votes and votes["."] != votes[","] else None
+
+
+def look_up(
+    cells: pl.Series, code: Callable[[str], float], likely: list[str] | None = None
+) -> Floats:
+    """Apply `code` to each distinct text once; a null gives NaN. `likely` texts spare a search."""
+    texts = likely or cells.drop_nulls().unique(maintain_order=True).to_list()
+    places = cells.cast(pl.Enum(texts), strict=False).to_physical()
+    table = np.array([*map(code, texts), np.nan])
+    if not places.has_nulls():
+        return table.take(places.to_numpy())
+    codes: Floats = table.take(places.fill_null(len(texts)).to_numpy())
+    if places.null_count() > cells.null_count():
+        rest = places.is_null()
+        codes[rest.to_numpy()] = look_up(cells.filter(rest), code)
+    return codes
+
+
+def read_numbers(
+    cells: pl.Series,
+    decimal: str | None,
+    bounds: tuple[float, float] | None = None,
+    integer: bool = False,
+) -> Floats:
+    """A column's numbers: NaN for a blank, else STRAY or MARKED for what is not a number.
+
+    `decimal` is the table's mark. `bounds` and `integer` serve only to settle what a spelling
+    means, where nothing else does.
+    """
+    if cells.dtype != pl.String:
+        return _finite(cells)
+    plain = _plain_numbers(cells, decimal)
+    rest = (plain.is_null() & cells.is_not_null()).arg_true()
+    if not len(rest):
+        return _finite(plain)
+    if 2 * len(rest) < cells.count():
+        numbers, odd = _finite(plain).copy(), cells.gather(rest)
+        numbers[rest.to_numpy()] = look_up(odd, lambda cell: _number(cell, decimal, bounds))
+        return numbers
+    distinct = cells.drop_nulls().unique(maintain_order=True).to_list()
+    if not any(map(readings, distinct)):
+        return look_up(cells, lambda cell: TRUTHS.get(fold(cell), _number(cell, None, None)))
+    mark = decimal_mark(distinct) or decimal or _only_fit(distinct, bounds, integer)
+    return look_up(cells, lambda cell: _number(cell, mark, bounds))
+
+
+def _plain_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
+    """The cells that are bare digits around the table's own mark, parsed in bulk."""
+    if decimal != ".":
+        doubtful = cells.str.contains(r"\." if decimal else "[.,]")
+        cells = cells.set(doubtful, None).str.replace(",", ".", literal=True)
+    plain = cells.cast(pl.Float64, strict=False)
+    if plain.null_count() > cells.null_count():
+        plain = cells.str.strip_chars().cast(pl.Float64, strict=False)
+    return plain.fill_nan(None) if plain.is_nan().any() else plain
+
+
+def _finite(cells: pl.Series) -> Floats:
+    numbers: Floats = cells.cast(pl.Float64).to_numpy()
+    return np.where(numbers == MARKED, STRAY, numbers) if (numbers == MARKED).any() else numbers
+
+
+def _number(cell: str, mark: str | None, bounds: tuple[float, float] | None) -> float:
+    text, meanings = fold(cell), readings(cell)
+    if not meanings:
+        return math.nan if not text else MARKED if text in BLANK_MARKS | {"none"} else STRAY
+    if mark in meanings:
+        number = meanings[mark]
+    elif len(set(meanings.values())) > 1:
+        raise AmbiguousNumber(cell)
+    elif mark and (mark in text):
+        # Grouped as in another locale than its neighbours: likelier mangled than meant.
+        return STRAY
+    else:
+        number = next(iter(meanings.values()))
+    if text.endswith("%") and (bounds is None or bounds[1] < 10):
+        number /= 100
+    return number if math.isfinite(number) else STRAY
+
+
+def _only_fit(cells: list[str], bounds: tuple[float, float] | None, integer: bool) -> str | None:
+    """The decimal mark, if under just one of the two every cell is as the study describes."""
+    low, high = bounds or (-math.inf, math.inf)
+    meanings = [meaning for meaning in map(readings, cells) if len(set(meaning.values())) == 2]
+    fits = [
+        mark
+        for mark in ".,"
+        if all(low <= m[mark] <= high and (m[mark].is_integer() or not integer) for m in meanings)
+    ]
+    return fits[0] if len(fits) == 1 else None
+
+
+def cell_text(value: object) -> str | None:
+    """A value from a workbook or from JSON as a cell. A number keeps a single reading."""
+    if isinstance(value, float):
+        text = repr(value).removesuffix(".0")
+        return None if math.isnan(value) else text + "0" * (text[-4:-3] == ".")
+    if isinstance(value, list):
+        return "; ".join(map(str, value)) or "None"
+    return None if value is None or value == "" else str(value)

@@ -1,0 +1,125 @@
+"""One table as it was saved: its headers, its cells, and where each row stood."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from whyfun.arrays import Ints
+from whyfun.errors import InputError
+from whyfun.study.spelling import fold, quoted, squeeze
+
+Names = tuple[str, ...]
+"""What one column may be called, likeliest first."""
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a study tells about its tables. Headers are squeezed and answers folded."""
+
+    headers: frozenset[str] = frozenset()
+    """Headers to expect, by which the header row is told from titles."""
+    numbers: frozenset[str] = frozenset()
+    """Headers of columns that can be parsed while a large file is read."""
+    answers: frozenset[str] = frozenset()
+    sheets: tuple[str, ...] = ()
+    encoding: str | None = None
+    decimal: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells are text, or numbers where the source held numbers; blank rows are gone."""
+
+    name: str
+    """As messages call it: the file, and in a workbook of several the sheet."""
+    headers: tuple[Names, ...]
+    """Each column's header and any others, such as a survey's question; empty if it has none."""
+    columns: tuple[pl.Series, ...]
+    rows: Ints
+    """Each row's number as its owner sees it: in a spreadsheet, or as a frame's position."""
+    decimal: str | None = "."
+    """The decimal mark, or None if nothing tells."""
+    one_of_several_sheets: bool = False
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def header(self, place: int) -> str:
+        return self.headers[place][0] if self.headers[place] else str(place + 1)
+
+    @property
+    def named(self) -> list[str]:
+        """The first header of each column that has one."""
+        return [names[0] for names in self.headers if names]
+
+    def find(self, names: Names) -> int | None:
+        """The place of the column that goes by one of these names, preferring close spellings."""
+        for name in names:
+            for spell, known in self._places.items():
+                if spell(name) not in known:
+                    continue
+                first, *others = known[spell(name)]
+                for other in others:
+                    if not self.columns[first].equals(self.columns[other]):
+                        raise InputError(
+                            f"{self.name}: columns {first + 1} and {other + 1} are both called "
+                            f"{quoted(name)}, and differ. Rename or remove one."
+                        )
+                return first
+        return None
+
+    def text(self, place: int) -> pl.Series:
+        """A column as text, with whole numbers written without a point."""
+        return as_text(self.columns[place])
+
+    def take(self, kept: Ints) -> Self:
+        columns = tuple(column.gather(kept) for column in self.columns)
+        return replace(self, columns=columns, rows=self.rows[kept])
+
+    def also_called(self, place: int, name: str) -> Self:
+        headers = list(self.headers)
+        headers[place] = (self.header(place), name, *headers[place][1:])
+        return replace(self, headers=tuple(headers))
+
+    def with_column(self, name: str, cells: pl.Series) -> Self:
+        return replace(self, headers=(*self.headers, (name,)), columns=(*self.columns, cells))
+
+    @cached_property
+    def _places(self) -> dict[Callable[[str], str], dict[str, list[int]]]:
+        index: dict[Callable[[str], str], dict[str, list[int]]] = {str: {}, fold: {}, squeeze: {}}
+        for spell, known in index.items():
+            for place, names in enumerate(self.headers):
+                for name in filter(None, set(map(spell, names))):
+                    known.setdefault(name, []).append(place)
+        return index
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells if cells.dtype == pl.String else cells.cast(pl.String)
+
+
+def blank_rows(columns: Sequence[pl.Series]) -> Ints:
+    """The places of the rows in which no cell shows anything."""
+    blank: Ints | None = None
+    # Numbers first: one full column of them settles it without a look at any text.
+    for column in sorted(columns, key=lambda column: column.dtype == pl.String):
+        cells = column if blank is None else column.gather(blank)
+        if cells.dtype == pl.String:
+            cells = cells.str.strip_chars().replace("", None)
+        empty = cells.is_null().arg_true().to_numpy().astype(np.int64)
+        blank = empty if blank is None else blank[empty]
+        if not len(blank):
+            break
+    return np.arange(0) if blank is None else blank
+
+
+def without_blank_rows(table: Table) -> Table:
+    blank = blank_rows(table.columns)
+    return table.take(np.delete(np.arange(len(table)), blank)) if len(blank) else table
