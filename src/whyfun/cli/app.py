@@ -11,6 +11,7 @@ from whyfun.cli.analyze import analyze
 from whyfun.cli.assign import assign
 from whyfun.cli.data import data, exclude, forget
 from whyfun.cli.demo import demo
+from whyfun.cli.init import init
 from whyfun.cli.play import play
 from whyfun.cli.serve import serve
 from whyfun.cli.simulate import simulate
@@ -21,6 +22,7 @@ from whyfun.errors import InputError
 COMMANDS: list[Callable[..., None]] = [
     demo,
     play,
+    init,
     assign,
     serve,
     data,

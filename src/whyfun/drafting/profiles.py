@@ -1,0 +1,219 @@
+"""What one column holds: which kind of variable, or why it is none."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from whyfun.arrays import Floats
+from whyfun.dataset.coding import read_column
+from whyfun.dataset.columns import Column
+from whyfun.dataset.identities import spelled_alike
+from whyfun.drafting import vocabulary as says
+from whyfun.drafting.scales import OPT_OUT, in_order
+from whyfun.study import Role, Variable
+from whyfun.study.spelling import fold
+from whyfun.tables.numbers import BLANK_MARKS, STRAY, TRUTHS, readings
+from whyfun.tables.table import Names
+
+MOST_CHOICES = 20
+_SAMPLE_ROWS = 2_000
+_RATING_SCALES = ((1, 5), (1, 7), (1, 10), (0, 10), (0, 100))
+_TIME = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}\b.*|\d{4}-\d\d-\d\dt.*"
+)
+_CONTACT = re.compile(
+    r".*\S@\S+\.\w.*|https?://.*|(\d{1,3}\.){3}\d{1,3}|\+\d[\d ()/-]{8,}|\(?\d{3}\)?[ -]\d{3}-\d{4}"
+)
+
+
+@dataclass(eq=False)
+class Profile:
+    """A column of the user's tables, or the two that hold one variable of a pair's games."""
+
+    names: Names
+    columns: list[Column]
+    each_game: bool = False
+    role: Role | None = None
+    reason: str = ""
+    """Why it has that role, or none."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Keys that its role adds, or that the user gave."""
+
+    @property
+    def header(self) -> str:
+        return self.names[0]
+
+    @cached_property
+    def text(self) -> pl.Series:
+        return pl.concat([column.text() for column in self.columns])
+
+    @cached_property
+    def ids(self) -> pl.Series:
+        return spelled_alike(self.text)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Filled cells from all along the column."""
+        cells = self.text.drop_nulls()
+        cells = cells.gather_every(len(cells) // _SAMPLE_ROWS + 1)
+        return [cell.strip() for cell in cells if fold(cell) and fold(cell) not in BLANK_MARKS]
+
+    @cached_property
+    def answers(self) -> Counter[str]:
+        """How often each answer is given, under its commonest spelling."""
+        counts: Counter[str] = Counter()
+        spelling: dict[str, str] = {}
+        found = self.text.drop_nulls().rename("cell").value_counts()
+        found = found.sort("count", "cell", descending=[True, False])
+        for cell, count in found.head(_SAMPLE_ROWS).iter_rows():
+            # A capital NA among words is more often North America than nothing.
+            if fold(cell) and (fold(cell) not in BLANK_MARKS or cell.strip() == "NA"):
+                counts[spelling.setdefault(fold(cell), " ".join(cell.split()))] += count
+        return counts
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """The column as numbers, if it is that but for a few cells."""
+        if 2 * sum(bool(readings(cell)) for cell in self.sample) <= len(self.sample):
+            return None
+        anything = Variable(name="any", role="telemetry")
+        codes = np.concatenate([read_column(column, anything).codes for column in self.columns])
+        words = [answer for answer in self.answers if not readings(answer) and answer != "NA"]
+        if 5 * np.sum(codes == STRAY) > len(codes) or (words and self._amounts()):
+            return None
+        return np.where(np.isfinite(codes), codes, np.nan)
+
+    @cached_property
+    def scale(self) -> list[str] | None:
+        """Its words from low to high, if they are a scale. Those who opt out count as missing."""
+        answers = [a for a in self.answers if a != "NA" and not OPT_OUT.fullmatch(fold(a))]
+        kept = sum(self.answers[answer] for answer in [*answers, "NA"])
+        if not 1 < len(answers) <= MOST_CHOICES or 5 * kept < 4 * self.answers.total():
+            return None
+        if all(fold(answer) in TRUTHS for answer in answers):
+            return ["False", "True"]
+        return in_order(answers)
+
+    @cached_property
+    def ticks(self) -> list[str] | None:
+        """Its options, if its cells are lists that combine a few of them."""
+        separator = next((mark for mark in ";|" if any(mark in a for a in self.answers)), ",")
+        lists = [[part.strip() for part in answer.split(separator)] for answer in self.answers]
+        uses = Counter(part for parts in lists for part in set(parts) if part)
+        # Parts that only ever come one after the other are one option with a comma in it.
+        for (left, right), count in Counter(p for parts in lists for p in pairwise(parts)).items():
+            whole = next((o for o in uses if o == left or o.endswith(f", {left}")), None)
+            if separator == "," and whole and count > 1 and count == uses[whole] == uses[right]:
+                del uses[right]
+                uses[f"{whole}, {right}"] = uses.pop(whole)
+        alone = {answer for answer, count in self.answers.items() if count > 1}
+        options = {fold(o): o for o, count in uses.items() if count > 1 or o in alone}
+        covered = sum(
+            count for a, count in self.answers.items() if any(o in fold(a) for o in options)
+        )
+        combined = sum(sum(o in fold(answer) for o in options) > 1 for answer in self.answers)
+        if combined < 2 or max(uses.values()) < 2 or len(options) > 2 * MOST_CHOICES:
+            return None
+        return sorted(options.values()) if 10 * covered >= 9 * self.answers.total() else None
+
+    @property
+    def ordered(self) -> bool:
+        """Whether it could be an outcome as it stands."""
+        return self.numbers is not None or self.scale is not None or len(self.answers) == 2
+
+    @property
+    def order_unknown(self) -> bool:
+        """Whether it is an outcome whose answers only the user can put in order."""
+        worded = self.numbers is None and self.scale is None
+        return self.role == "outcome" and worded and not self.extra.keys() & {"levels", "compare"}
+
+    def flaw(self) -> str | None:
+        """Why it is no variable at all."""
+        if not self.answers:
+            return "empty"
+        worded = not all(readings(cell) for cell in self.sample)
+        if self._mostly(_TIME) or (says.TIMESTAMP(self.names) and len(self.answers) > 2):
+            return "a timestamp"
+        contact = says.CONTACT(self.names) and not self.scale and len(self.answers) > 2
+        if contact or (worded and self._mostly(_CONTACT)):
+            return "contact details or an address"
+        if len(self.answers) == 1:
+            return "constant"
+        if self.numbers is not None:
+            return "a timestamp" if _epoch(self.numbers) else None
+        if says.FREE_TEXT(self.names) and not self.scale:
+            return "free text"
+        distinct = len(self.answers)
+        few = distinct <= min(MOST_CHOICES, max(4, self.answers.total() // 2))
+        if self.scale or self.ticks or (few and not any(map(_CONTACT.fullmatch, self.answers))):
+            return None
+        wordy = 2 * sum(answer.count(" ") > 2 for answer in self.answers) > distinct
+        return "free text" if wordy else "too many different words to compare"
+
+    def domain(self) -> dict[str, Any]:
+        """The keys that say which values it takes, as suits its role."""
+        if "compare" in self.extra or "levels" in self.extra:
+            return {}
+        if self.numbers is not None:
+            return self._numeric_domain(self.numbers[~np.isnan(self.numbers)])
+        if self.scale:
+            return {"levels": self.scale}
+        if self.ticks and self.role in ("trait", "telemetry"):
+            return {"ticks": self.ticks}
+        return {"levels" if self.role == "outcome" else "choices": sorted(self.answers, key=fold)}
+
+    def _numeric_domain(self, numbers: Floats) -> dict[str, Any]:
+        distinct = np.unique(numbers)
+        low, high = float(distinct[0]), float(distinct[-1])
+        whole = bool((distinct % 1 == 0).all() and max(-low, high) < 1e15)
+        values = [int(v) if whole else float(v) for v in distinct[: MOST_CHOICES + 1]]
+        if self.role == "outcome":
+            opinion = any(clue(self.names) for clue in (says.WANTED, says.UNWANTED, says.FELT))
+            ends = next(((a, b) for a, b in _RATING_SCALES if a <= low and b / 2 < high <= b), None)
+            if opinion and ends and (whole or ends[1] < 100):
+                if whole and ends[1] <= 7:
+                    return {"levels": list(range(ends[0], ends[1] + 1))}
+                return {"range": list(ends)} | ({"integer": True} if whole else {})
+        elif says.UNORDERED(self.names) and whole and len(distinct) <= MOST_CHOICES:
+            return {"choices": values}
+        steps = self.role == "parameter" and len(distinct) <= min(6, len(numbers) // 4)
+        if (whole and (low, high) == (0, 1)) or (steps and high - low != len(distinct) - 1):
+            return {"levels": values}
+        # Only a parameter's range is the designer's own; the next tester may be older or faster.
+        if self.role != "parameter" or low == high:
+            return {}
+        if whole:
+            return {"range": [int(low), int(high)], "integer": True}
+        return {"range": _rounded_outward(low, high)}
+
+    def _amounts(self) -> bool:
+        """Whether it is a few steps such as None, 1, 2 and "3 or more"."""
+        steps = self.scale or ()
+        return 0 < len(steps) <= 12
+
+    def _mostly(self, pattern: re.Pattern[str]) -> bool:
+        return 2 * sum(bool(pattern.fullmatch(fold(c))) for c in self.sample) > len(self.sample)
+
+
+def _epoch(numbers: Floats) -> bool:
+    """Whether these are seconds or milliseconds since 1970, between 2010 and 2065."""
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
+    return any(1.26e9 * unit < low and high < 3e9 * unit for unit in (1, 1000))
+
+
+def _rounded_outward(low: float, high: float) -> Sequence[float]:
+    digits = 1 - math.floor(math.log10(high / 2 - low / 2) + math.log10(2))
+    step = 10.0**-digits
+    below, above = round(low, digits), round(high, digits)
+    return [
+        below if below <= low else round(below - step, digits),
+        above if above >= high else round(above + step, digits),
+    ]

@@ -1,0 +1,124 @@
+"""How a user's tables hang together: their columns, their keys and who played."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from whyfun.dataset.columns import Stack, of_game
+from whyfun.dataset.joining import OWN_COLUMNS
+from whyfun.drafting import vocabulary as says
+from whyfun.drafting.profiles import Profile
+from whyfun.errors import InputError
+from whyfun.study.spelling import squeeze
+from whyfun.tables import Table
+
+
+def stacks_of(tables: Sequence[Table]) -> list[Stack]:
+    """Tables that share most headers, stacked; the longest stack first."""
+    piles: list[list[Table]] = []
+    for table in tables:
+        if not table.named or not len(table):
+            continue
+        own = set(map(squeeze, table.named))
+        for pile in piles:
+            theirs = set(map(squeeze, pile[0].named))
+            if 3 * len(own & theirs) > 2 * len(own | theirs):
+                pile.append(table)
+                break
+        else:
+            piles.append([table])
+    if not piles:
+        lacks = "rows of data" if tables[0].named else "header row"
+        raise InputError(f"{tables[0].name} has no {lacks}. A study is drafted from both.")
+    return sorted((Stack(tuple(pile)) for pile in piles), key=len, reverse=True)
+
+
+def profiles_of(stack: Stack) -> list[Profile]:
+    """A profile for each column; one with a header that its table repeats has no role."""
+    profiles = []
+    for header in stack.headers:
+        table = next(table for table in stack.tables if header in table.named)
+        names = next(names for names in table.headers if names[:1] == (header,))
+        try:
+            column = stack.column((header,))
+        except InputError:
+            profiles.append(Profile(names, [], reason="two columns have this header"))
+        else:
+            profiles.append(Profile(names, [column] if column else []))
+    return profiles
+
+
+def pair_up(profiles: list[Profile]) -> list[Profile]:
+    """Profiles in which `X_a` and `X_b` are one, X."""
+    known = {squeeze(profile.header): profile for profile in profiles if profile.columns}
+    paired: dict[Profile, Profile | None] = {}
+    for first in known.values():
+        stem = first.header.rstrip(")] ")[:-1].rstrip(" _-.([")
+        sides = [known.get(squeeze(of_game((stem,), game)[0])) for game in (0, 1)]
+        if stem and sides[0] is first and (second := sides[1]):
+            paired[first] = Profile((stem,), first.columns + second.columns, each_game=True)
+            paired[second] = None
+    return list(filter(None, (paired.get(profile, profile) for profile in profiles)))
+
+
+def guess_player(profiles: Sequence[Profile]) -> Profile | None:
+    """A column that is headed like a player's id; failing that, a name or address that recurs."""
+    usable = [p for p in profiles if p.columns and p.ids.count() and not p.each_game]
+    exported = any(says.SURVEY_EXPORT(profile.names) for profile in usable)
+    clues = (
+        lambda p: says.PLAYER(p.names),
+        lambda p: says.BARE_ID(p.names) and not exported,
+        lambda p: says.CONTACT(p.names) and 2 < p.ids.drop_nulls().n_unique() < p.ids.count(),
+    )
+    return next((profile for clue in clues for profile in usable if clue(profile)), None)
+
+
+def find_key(
+    own: Sequence[Profile], others: Sequence[Profile], player: Profile | None
+) -> tuple[Profile, Profile] | None:
+    """The column on which a table would join the others: theirs, then its own."""
+    own, others = ([p for p in side if p.columns and p.ids.count()] for side in (own, others))
+    by_name = {squeeze(other.header): other for other in reversed(others)}
+    if player and (same := by_name.get(squeeze(player.header))):
+        named = (p for p in own if squeeze(p.header) == squeeze(same.header))
+        if mine := next(named, None) or next((p for p in own if says.PLAYER(p.names)), None):
+            return player, mine
+    unique = [p for p in own if 5 * p.ids.drop_nulls().n_unique() >= 4 * len(p.ids)]
+    for mine in unique:
+        if squeeze(mine.header) not in OWN_COLUMNS and squeeze(mine.header) in by_name:
+            return by_name[squeeze(mine.header)], mine
+    # Small numbers overlap by chance, so only words, or a pair's two games, match by their values.
+    for mine in unique:
+        for other in others:
+            telling = other.each_game or (mine.numbers is None and len(mine.answers) > 2)
+            if telling and _share(other.ids.drop_nulls(), mine.ids) >= 0.8:
+                return other, mine
+    if player and (mine := guess_player(unique)) and _share(player.ids, mine.ids) >= 0.5:
+        return player, mine
+    return None
+
+
+def _share(ids: pl.Series, among: pl.Series) -> float:
+    return float(ids.is_in(among.implode()).sum() / len(ids))
+
+
+def one_per_player(profile: Profile, player: Profile) -> bool | None:
+    """Whether it stays the same within players; None if too few have several rows to tell."""
+    tally = _tally(profile, player)
+    return None if len(tally) < 3 else 10 * int((tally["values"] == 1).sum()) >= 9 * len(tally)
+
+
+def counts_sessions(profile: Profile, player: Profile) -> bool:
+    """Whether it is a number that never repeats within a player."""
+    tally = _tally(profile, player)
+    never_twice = len(tally) > 0 and (tally["values"] == tally["rows"]).all()
+    return profile.numbers is not None and never_twice
+
+
+def _tally(profile: Profile, player: Profile) -> pl.DataFrame:
+    """The number of rows and of different values for each player with several rows."""
+    if profile.each_game or profile.columns[0].stack is not player.columns[0].stack:
+        return pl.DataFrame()
+    cells = pl.DataFrame({"player": player.ids, "value": profile.ids}).drop_nulls()
+    tally = cells.group_by("player").agg(rows=pl.len(), values=pl.col("value").n_unique())
+    return tally.filter(pl.col("rows") > 1)
