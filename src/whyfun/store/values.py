@@ -27,7 +27,7 @@ def conform(variable: Variable, value: Any) -> Any:
         return None if None in ticked else [tick for tick in variable.ticks if tick in ticked]
     if answer_options(variable):
         return _option(variable, value)
-    if isinstance(value, int | float) and abs(value) <= _LARGEST and variable.allows(float(value)):
+    if type(value) in (int, float) and abs(value) <= _LARGEST and variable.allows(value):
         return variable.decode(value)
     return None
 
@@ -66,7 +66,10 @@ def expected(variable: Variable) -> str:
 
 def _option(variable: Variable, value: Any) -> Value | None:
     spelling = str(value).strip().casefold()
-    for option in answer_options(variable):
-        if option == value or str(option).strip().casefold() == spelling:
+    options = answer_options(variable)
+    # True may stand for 1 in a question with two answers, but is no point on a scale.
+    numeric = len(options) == 2 or not isinstance(value, bool)
+    for option in options:
+        if (numeric and option == value) or str(option).strip().casefold() == spelling:
             return option
     return None
