@@ -7,7 +7,7 @@ import pytest
 from tests.selection.studies import CHEAP, levels, noise, ratings
 from whyfun.dataset import load_dataset
 from whyfun.selection.thesis import METHODS, plan, protocol, run_thesis
-from whyfun.selection.thesis.plan import Runs, standard_plan
+from whyfun.selection.thesis.plan import Shape, standard_plan
 from whyfun.selection.thesis.set_ups import run_set_ups, training_table
 from whyfun.work import Work
 
@@ -207,7 +207,7 @@ def test_a_large_table_is_sampled_and_says_so(cheaply):
 
 
 def test_larger_tables_get_cheaper_plans():
-    plans = [standard_plan([Runs(54, rows, 16)], rows * 80) for rows in (38, 240, 10**6)]
+    plans = [standard_plan([(54, Shape(rows, 16))], rows * 80) for rows in (38, 240, 10**6)]
     assert plans[0] is plan.STANDARD[0]
     assert plans[0].repeats > plans[1].repeats > plans[2].repeats
 

@@ -49,12 +49,12 @@ class Encoding:
         fill = np.sum(columns, axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
         columns = np.where(known, columns, fill)
         lowest, span = columns.min(axis=0), np.ptp(columns, axis=0)
+        # A constant column's span is rounding error at most; dividing by infinity zeroes it.
+        span[span <= 1e-12 * abs(fill)] = np.inf
         if scaling == "unit":
-            shift, scale = lowest, span
-        else:
-            shift, scale = fill, np.sqrt(np.bincount(owners, columns.var(axis=0)))[owners]
-        # A constant column's spread is rounding error at most; dividing by infinity zeroes it.
-        return cls(owners, choices, fill, shift, np.where(span > 1e-12 * abs(fill), scale, np.inf))
+            return cls(owners, choices, fill, lowest, span)
+        variances = np.bincount(owners, np.var((columns - fill) / span, axis=0))[owners]
+        return cls(owners, choices, fill, fill, span * np.sqrt(np.where(variances, variances, 1)))
 
     def apply(self, values: Floats) -> Floats:
         """From (..., features) to (..., columns), without gaps."""

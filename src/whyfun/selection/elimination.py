@@ -5,12 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_regressor
-from sklearn.feature_selection import SelectorMixin
+from sklearn.base import is_regressor
 from sklearn.svm import SVC
-from sklearn.utils.validation import check_is_fitted, check_random_state, check_X_y, validate_data
+from sklearn.utils.validation import check_X_y
 
-from whyfun.arrays import Bools, Floats, Ints
+from whyfun.arrays import Floats, Ints
 from whyfun.errors import InputError
 from whyfun.learners.frames import read_classes, read_features, read_groups
 from whyfun.learners.random_forest import RandomForest
@@ -28,13 +27,14 @@ from whyfun.selection.ranking import (
     subset_sizes,
 )
 from whyfun.selection.resampling import group_folds, rarest_class_groups
+from whyfun.selection.selector import RankingSelector
 from whyfun.work import Work
 
 # Our solver holds the whole kernel matrix, 128 MB at this size. Beyond it, libsvm takes over.
 MOST_DENSE_ROWS = 4000
 
 
-class RecursiveElimination(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+class RecursiveElimination(RankingSelector):
     """Rank features by refitting an estimator and dropping the least important, step by step.
 
     A categorical column goes or stays as a whole. Every estimator but the forest is given
@@ -124,10 +124,7 @@ class RecursiveElimination(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  #
         jobs = effective_n_jobs(self.n_jobs or getattr(self.estimator, "n_jobs", None))
         eliminator = _eliminator(self.estimator, table, targets, jobs if self.n_repeats == 1 else 1)
 
-        state = self.random_state
-        state = getattr(self.estimator, "random_state", None) if state is None else state
-        rng = np.random.default_rng(check_random_state(state).randint(2**31 - 1))
-        sizes = subset_sizes(features, self.step)
+        rng, sizes = self._generator(), subset_sizes(features, self.step)
         batches = plan_passes(eliminator, sizes, self.n_repeats, self.bootstrap, rng)
         work = Work(jobs=min(jobs, len(batches)))
         order = average_ranking(work.map(run_passes, batches))
@@ -137,18 +134,8 @@ class RecursiveElimination(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  #
             self.subset_sizes_ = sizes[::-1].copy()
             self.subset_scores_ = _curve(eliminator, order, self.subset_sizes_, self.cv, rng)
             kept = self.subset_sizes_[first_peak(self.subset_scores_)]
-        self.n_features_ = int(min(self.n_features_to_select or kept, features))
-        self.ranking_ = np.argsort(order) + 1
-        self.support_: Bools = self.ranking_ <= self.n_features_
+        self._keep(order, self.n_features_to_select or kept)
         return self
-
-    def transform(self, X: Any) -> Any:
-        """The kept columns: an array, or a frame if that is needed to keep columns categorical."""
-        check_is_fitted(self)
-        if not hasattr(X, "columns") or all(codes is None for codes in self.coding_.codes):
-            return super().transform(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return X[[name for name, kept in zip(X.columns, self.support_, strict=True) if kept]]
 
     def _check_options(self) -> None:
         counts = [("n_repeats", self.n_repeats, 1)]
@@ -163,16 +150,6 @@ class RecursiveElimination(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  #
                 raise InputError(f"{name} is {value!r}. Use a whole number from {least}.")
         if not (isinstance(self.step, Real) and self.step > 0):
             raise InputError(f"step is {self.step!r}. Use a whole number, or a share below 1.")
-
-    def _get_support_mask(self) -> Bools:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.target_tags.required = True
-        return tags
 
 
 def _eliminator(estimator: Any, table: Table, targets: Any, jobs: int) -> Eliminator:

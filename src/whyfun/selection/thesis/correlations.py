@@ -43,6 +43,6 @@ def _test(feature: Variable, values: Floats, labels: Bools) -> Correlation:
 
 
 def _pearson(values: Floats, labels: Bools) -> float:
-    x, y = values - values.mean(), labels - labels.mean()
+    x, y = (values - values.mean()) / np.ptp(values), labels - labels.mean()
     spread = np.sqrt(np.sum(x * x) * np.sum(y * y))
     return float(np.clip(np.sum(x * y) / spread, -1, 1)) if spread else 0.0

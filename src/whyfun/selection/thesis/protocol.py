@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -14,7 +15,7 @@ from whyfun.selection.ranking import fold_scores
 from whyfun.selection.results import Effort, Selection
 from whyfun.selection.score import VARIANT_FOLDS, Trial, honest_scores, repeats_variants
 from whyfun.selection.thesis.agreement import agree
-from whyfun.selection.thesis.plan import PAPER, Plan, Runs, describe, standard_plan
+from whyfun.selection.thesis.plan import PAPER, Plan, Runs, Shape, describe, standard_plan
 from whyfun.selection.thesis.preparation import Prepared, prepare
 from whyfun.selection.thesis.results import CurvePoint, Problem, SetUp, ThesisOutcome
 from whyfun.selection.thesis.set_ups import Fitted, run_set_ups, select_and_predict, training_table
@@ -23,6 +24,12 @@ from whyfun.work import Work
 Scoring = Literal["before_play", "with_telemetry", "new_variants"]
 
 OUTER_FOLDS = 5
+FITS: dict[Scoring, tuple[int, float]] = {
+    "before_play": (OUTER_FOLDS, 1 - 1 / OUTER_FOLDS),
+    "with_telemetry": (OUTER_FOLDS, 1 - 1 / OUTER_FOLDS),
+    "new_variants": (2 * VARIANT_FOLDS, (1 - 1 / VARIANT_FOLDS) / 2),
+}
+"""How many fits each score takes for one problem, and on what share of the rows."""
 
 
 def run_thesis(dataset: Dataset, effort: Effort, seed: int, work: Work) -> dict[str, ThesisOutcome]:
@@ -33,54 +40,42 @@ def run_thesis(dataset: Dataset, effort: Effort, seed: int, work: Work) -> dict[
     """
     outcomes = {name: prepare(dataset, name, seed) for name in dataset.outcomes}
     ready = {name: one for name, one in outcomes.items() if isinstance(one, Prepared)}
-    shown_runs = [
-        Runs(len(one.cuts), int(np.sum(~one.test)), len(one.ranked.features))
-        for one in ready.values()
-    ]
     scored = {(name, kind): rows for name, one in ready.items() for kind, rows in _scored(one)}
-    scored_runs = [_outer_runs(ready[name], kind, rows) for (name, kind), rows in scored.items()]
+    shown_runs = [_runs(one, one.ranked, 1, 1 - one.test.mean()) for one in ready.values()]
+    scored_runs = [_runs(ready[name], rows, *FITS[kind]) for (name, kind), rows in scored.items()]
     standard = standard_plan(shown_runs + scored_runs, dataset.values.size * len(ready))
     shown = PAPER if effort == "paper" else standard
     share = shown.total(shown_runs) / (shown.total(shown_runs) + standard.total(scored_runs) or 1)
 
-    tables = [
-        training_table(one.ranked.take(~one.test), labels[~one.test], shown, seed)
-        for one in ready.values()
-        for labels in one.labels
-    ]
-    fitted = iter(run_set_ups(tables, shown, seed, work.part(0.0, share, "Ranking features")))
-
-    predict = partial(select_and_predict, standard)
+    problems = _problems(ready, shown, seed, work.part(0.0, share, "Ranking features"))
     trials = [
         Trial(
             rows,
             ready[name].labels,
-            predict,
+            partial(select_and_predict, standard),
             "mcc",
             folds=OUTER_FOLDS,
             new_variants=kind == "new_variants",
-            cost=standard.seconds(runs.rows, runs.features),
+            cost=standard.seconds(shape),
         )
-        for ((name, kind), rows), runs in zip(scored.items(), scored_runs, strict=True)
+        for ((name, kind), rows), (_, shape) in zip(scored.items(), scored_runs, strict=True)
     ]
     scoring = work.part(share, 1.0, "Scoring on unseen players")
     scores = dict(zip(scored, honest_scores(trials, seed, scoring), strict=True))
 
-    def finish(name: str, one: Prepared) -> ThesisOutcome:
-        problems = tuple(_problem(one, cut, next(fitted), seed) for cut in range(len(one.cuts)))
-        return ThesisOutcome(
-            problems=problems,
+    return {
+        name: ThesisOutcome(
+            problems=problems[name],
             skipped=one.skipped,
-            agreement=agree([row.selection for problem in problems for row in problem.set_ups]),
+            agreement=agree([row.selection for each in problems[name] for row in each.set_ups]),
             score=scores.get((name, "before_play")),
             score_with_telemetry=scores.get((name, "with_telemetry")),
             score_new_variants=scores.get((name, "new_variants")),
             reason=None if one.before_play else "No variation in any parameter or trait.",
             notes=(*one.notes, *_notes(one, shown, standard)),
         )
-
-    return {
-        name: finish(name, one) if isinstance(one, Prepared) else one
+        if isinstance(one, Prepared)
+        else one
         for name, one in outcomes.items()
     }
 
@@ -95,12 +90,23 @@ def _scored(one: Prepared) -> Iterator[tuple[Scoring, Dataset]]:
         yield "with_telemetry", one.with_telemetry
 
 
-def _outer_runs(one: Prepared, kind: Scoring, dataset: Dataset) -> Runs:
-    if kind == "new_variants":
-        folds, share = 2 * VARIANT_FOLDS, (1 - 1 / VARIANT_FOLDS) / 2
-    else:
-        folds, share = OUTER_FOLDS, 1 - 1 / OUTER_FOLDS
-    return Runs(folds * len(one.cuts), round(share * len(dataset)), len(dataset.features))
+def _runs(one: Prepared, dataset: Dataset, fits: int, share: float) -> Runs:
+    return fits * len(one.cuts), Shape.of(dataset.values[:, 0], dataset.unordered(), share)
+
+
+def _problems(
+    ready: dict[str, Prepared], plan: Plan, seed: int, work: Work
+) -> dict[str, tuple[Problem, ...]]:
+    """Each outcome's rankings, curves and test-set tables."""
+    cuts = [(one, cut) for one in ready.values() for cut in range(len(one.cuts))]
+    tables = [
+        training_table(one.ranked.take(~one.test), one.labels[cut, ~one.test], plan, seed)
+        for one, cut in cuts
+    ]
+    fitted = run_set_ups(tables, plan, seed, work.part(0.0, 0.98))
+    tasks = [(*cut, set_ups, seed) for cut, set_ups in zip(cuts, fitted, strict=True)]
+    problems = iter(work.part(0.98, 1.0).map(_problem, tasks))
+    return {name: tuple(islice(problems, len(one.cuts))) for name, one in ready.items()}
 
 
 def _problem(one: Prepared, cut: int, fitted: list[Fitted], seed: int) -> Problem:

@@ -20,7 +20,7 @@ from whyfun.selection.ranking import (
     subset_sizes,
 )
 from whyfun.selection.resampling import group_folds, rarest_class_groups, renumber, subsample
-from whyfun.selection.thesis.plan import KINDS, Kind, Plan
+from whyfun.selection.thesis.plan import KINDS, PAPER, Kind, Plan, Shape
 from whyfun.work import Work
 
 Learner = ForestEliminator | SvmEliminator
@@ -80,22 +80,23 @@ def run_set_ups(tables: Sequence[Table], plan: Plan, seed: int, work: Work) -> l
 
     set_ups, batches, costs, curve_costs = [], [], [], []
     for (kind, table, folds, _), learner in zip(jobs, learners, strict=True):
-        rows, features = table.values.shape
-        sizes = subset_sizes(features, plan.step)
+        shape = Shape.of(table.values, table.unordered)
+        sizes = subset_sizes(shape.features, plan.step)
         for bootstrap in (False, True):
             # A fresh generator gives the three learners the same bootstraps, as in the thesis.
             rng = np.random.default_rng([seed, bootstrap + 1])
             repeats = plan.repeats if bootstrap or kind == "forest" else 1
             batches.append(plan_passes(learner, sizes, repeats, bootstrap, rng))
-            cost = plan.pass_seconds(kind, rows, features, bootstrap)
+            cost = plan.pass_seconds(kind, shape, bootstrap)
             costs += [cost * len(seeds) for *_, seeds in batches[-1]]
-            curve_costs.append(plan.curve_seconds(kind, rows, features))
+            curve_costs.append(plan.curve_seconds(kind, shape))
             method = f"{kind}_bootstraps" if bootstrap else kind
             set_ups.append((method, learner, folds, sizes[::-1].copy(), seed))
 
     ranked = 0.05 + 0.95 * sum(costs) / (sum(costs) + sum(curve_costs) or 1)
     tasks = [batch for own in batches for batch in own]
-    orders = iter(work.part(0.05, ranked).map(run_passes, tasks, costs=costs))
+    ranking = work.part(0.05, ranked)
+    orders = iter(ranking.map(run_passes, tasks, costs=costs, resumable=plan == PAPER))
     curves = [
         (average_ranking(list(islice(orders, len(own)))), *set_up)
         for own, set_up in zip(batches, set_ups, strict=True)
