@@ -52,8 +52,8 @@ def assert_splits_are_best(values, unordered, labels, trees):
         best = max(naive_forest.purity(labels[rows], split(column)) for split in rivals)
         assert naive_forest.purity(labels[rows], right) == pytest.approx(best, rel=1e-5)
         if threshold != NO_THRESHOLD:
-            codes = columns.codes[feature, rows]
-            assert abs(threshold + 0.5 - (codes[right].min() + codes[~right].max()) / 2) <= 0.5
+            midpoint = (column[right].min() + column[~right].max()) / 2
+            assert np.array_equal(columns.codes[feature] > threshold, values[:, feature] > midpoint)
 
 
 @pytest.mark.parametrize("rows", [7, 33, 64])

@@ -14,15 +14,17 @@ either_library = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 
 
 @either_library
-def test_gaps_become_the_median_or_a_choice_of_their_own(frame):
+@pytest.mark.parametrize("repeats", [1, 500])
+def test_gaps_become_the_median_or_a_choice_of_their_own(frame, repeats):
     table = {
         "speed": [1.0, None, 2.0, 9.0],
         "weapon": ["bow", "axe", None, "None"],
         "music": [True, True, None, False],
         "blank": [None] * 4,
     }
+    table = {name: cells * repeats for name, cells in table.items()}
     values, coding = read_features(BaseEstimator(), frame(table))
-    assert values.T.tolist() == [[1, 2, 2, 9], [2, 1, 3, 0], [1, 1, 1, 0], [0, 0, 0, 0]]
+    assert values[-4:].T.tolist() == [[1, 2, 2, 9], [2, 1, 3, 0], [1, 1, 1, 0], [0, 0, 0, 0]]
     assert coding.unordered.tolist() == [False, True, False, False]
 
 

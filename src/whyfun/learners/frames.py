@@ -1,5 +1,6 @@
 """Turn what users pass to an estimator (arrays, pandas or polars) into plain numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -12,6 +13,9 @@ from whyfun.arrays import Bools, Floats, Ints
 from whyfun.errors import InputError
 
 Codes = dict[Any, int]
+
+SHORT = 1000
+"""Python lists the labels of a column this short sooner than its own library does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,12 @@ class Coding:
 
     def apply(self, estimator: Any, X: Any) -> Floats:
         """(rows, features) New rows as numbers without gaps, if their columns match."""
-        values = _numbers(_checked(estimator, X, reset=False), self.codes)
+        values = _checked(estimator, X, reset=False)
+        if not isinstance(values, np.ndarray):
+            columns = zip(values, self.codes, strict=True)
+            values = _stacked(values, [_recoded(column, codes) for column, codes in columns])
+        elif any(codes is not None for codes in self.codes):
+            raise InputError("X had categorical columns in training. Pass a data frame here too.")
         return np.where(np.isnan(values), self.fills, values)
 
 
@@ -38,14 +47,13 @@ def read_features(estimator: Any, X: Any) -> tuple[Floats, Coding]:
     categorical columns are unordered, except pandas's ordered categoricals. A gap becomes the
     median, or in an unordered column a choice of its own.
     """
-    table = _checked(estimator, X, reset=True)
-    if isinstance(table, np.ndarray):
-        kinds: list[tuple[Codes | None, bool]] = [(None, False)] * table.shape[1]
+    values = _checked(estimator, X, reset=True)
+    if isinstance(values, np.ndarray):
+        codes: list[Codes | None] = [None] * values.shape[1]
+        unordered = np.zeros(len(codes), dtype=bool)
     else:
-        kinds = [_kind(column) for column in table]
-    codes = [labels for labels, _ in kinds]
-    unordered = np.array([names for _, names in kinds])
-    values = _numbers(table, codes)
+        cells, learned, kinds = zip(*map(_learn, values), strict=True)
+        values, codes, unordered = _stacked(values, cells), list(learned), np.array(kinds)
     missing = np.isnan(values)
     known = len(values) - missing.sum(axis=0)
     ascending, places = np.sort(values, axis=0), np.arange(len(codes))
@@ -62,29 +70,31 @@ def read_classes(y: Any, rows: int) -> tuple[Any, Ints]:
     """The sorted distinct classes, and (rows,) the place of each row's class among them."""
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
-    y = _one_a_row("y", column_or_1d(y, warn=True), rows)
-    check_classification_targets(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
-    classes, labels = np.unique(y, return_inverse=True)
+    classes, labels = _distinct("y", column_or_1d(y, warn=True), rows)
+    check_array(classes, ensure_2d=False, dtype=None, input_name="y")
+    # Twice over, or scikit-learn warns that nearly every row has a class of its own.
+    check_classification_targets(classes.repeat(2))
     return classes, labels
 
 
 def read_groups(groups: Any, rows: int) -> Ints:
     """(rows,) Groups counted from 0. Without any, each row is a group of its own."""
-    if groups is None:
-        return np.arange(rows)
-    return np.unique(_one_a_row("groups", np.asarray(groups), rows), return_inverse=True)[1]
+    return np.arange(rows) if groups is None else _distinct("groups", np.asarray(groups), rows)[1]
 
 
-def _one_a_row(name: str, values: Any, rows: int) -> Any:
+def _distinct(name: str, values: Any, rows: int) -> tuple[Any, Ints]:
+    """`np.unique` and its inverse, for one value a row with no gaps."""
     if values.shape != (rows,):
         raise InputError(f"{name} has shape {values.shape}, but X has {rows} rows. Give one a row.")
-    if values.dtype.kind in "fO":
-        for row, value in enumerate(values.tolist()):
-            if _is_missing(value):
-                raise InputError(
-                    f"{name} is missing (NaN or None) in row {row}. Fill it in or drop the row."
-                )
-    return values
+    labels, places = _list_labels(values)
+    for place, label in enumerate(labels):
+        if _is_missing(label):
+            raise InputError(
+                f"{name} is missing (NaN or None) in row {np.argmax(places == place)}. "
+                "Fill it in or drop the row."
+            )
+    ascending, ranks = np.unique(np.array(labels, dtype=values.dtype), return_inverse=True)
+    return ascending, ranks[places]
 
 
 def _is_missing(value: Any) -> bool:
@@ -105,43 +115,69 @@ def _checked(estimator: Any, X: Any, reset: bool) -> Any:
     return [column for _, column in X.items()] if hasattr(X, "iloc") else X.get_columns()
 
 
-def _kind(column: Any) -> tuple[Codes | None, bool]:
-    """A column's codes, if it holds labels, and whether they are unordered."""
+def _learn(column: Any) -> tuple[Any, Codes | None, bool]:
+    """A column as numbers, its codes if it holds labels, and whether those are unordered."""
     dtype = column.dtype
     if getattr(dtype, "ordered", False):
-        return {label: code for code, label in enumerate(dtype.categories)}, False
+        codes = {label: code for code, label in enumerate(dtype.categories)}
+        return _recoded(column, codes), codes, False
     if hasattr(column, "iloc"):
         measured = dtype.kind in "biufmM"
     else:
         measured = dtype.is_numeric() or dtype.is_temporal() or dtype.to_python() is bool
-    if measured:
-        return None, False
+    if not measured:
+        labels, places = _factorize(column)
+        if any(isinstance(label, str) for label in labels) or str(dtype) == "category":
+            known = sorted((label for label in labels if not _is_missing(label)), key=repr)
+            codes = {label: code for code, label in enumerate(known)}
+            return _look_up(labels, codes)[places], codes, True
+    return _measurements(column), None, False
+
+
+def _recoded(column: Any, codes: Codes | None) -> Any:
+    if codes is None:
+        return _measurements(column)
+    labels, places = _factorize(column)
+    return _look_up(labels, codes)[places]
+
+
+def _look_up(labels: list[Any], codes: Codes) -> Floats:
+    """Each label's code, and last a NaN for the place -1."""
+    return np.array([*(codes.get(label, np.nan) for label in labels), np.nan])
+
+
+def _factorize(column: Any) -> tuple[list[Any], Ints]:
+    """A column's distinct labels, and each row's place among them, which for a gap may be -1."""
     try:
-        labels = [label for label in set(column.to_list()) if not _is_missing(label)]
+        if len(column) > SHORT and hasattr(column, "iloc"):
+            places, labels = column.array.factorize()
+            return labels.tolist(), places
+        if len(column) > SHORT and column.dtype.to_python() is str:
+            import polars as pl  # Loaded already, as it made the column.
+
+            text = column.cast(pl.String)
+            labels = text.unique().drop_nulls()
+            places = text.cast(pl.Enum(labels)).to_physical().cast(pl.Int64).fill_null(-1)
+            return labels.to_list(), places.to_numpy()
+        return _list_labels(column)
     except TypeError as error:
         raise InputError(
             f"Column {column.name!r} should hold numbers or labels ({error}). Leave it out."
         ) from error
-    if str(dtype) != "category" and not any(isinstance(label, str) for label in labels):
-        return None, False
-    return {label: code for code, label in enumerate(sorted(labels, key=repr))}, True
 
 
-def _numbers(table: Any, codes: list[Codes | None]) -> Floats:
+def _list_labels(column: Any) -> tuple[list[Any], Ints]:
+    cells = column.tolist() if isinstance(column, np.ndarray) else column.to_list()
+    places = {label: place for place, label in enumerate(dict.fromkeys(cells))}
+    return list(places), np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
+
+
+def _stacked(columns: list[Any], cells: Sequence[Any]) -> Floats:
     """(rows, features) with NaN in the gaps."""
-    if isinstance(table, np.ndarray):
-        if any(labels is not None for labels in codes):
-            raise InputError("X had categorical columns in training. Pass a data frame here too.")
-        return table
-    values = np.empty((len(table), len(table[0])))
-    for place, (column, labels) in enumerate(zip(table, codes, strict=True)):
-        if labels is None:
-            values[place] = _measurements(column)
-        else:
-            values[place] = [labels.get(label, np.nan) for label in column.to_list()]
+    values = np.array(cells, dtype=np.float64)
     infinite = np.isinf(values).any(axis=1)
     if infinite.any():
-        name = table[infinite.argmax()].name
+        name = columns[infinite.argmax()].name
         raise InputError(f"Column {name!r} holds infinity. Use a finite number, or NaN for a gap.")
     return values.T
 

@@ -56,6 +56,13 @@ def pair_off(sample: Sample, draws: Pointer, outside: Outside, state: int) -> tu
         outside.shuffled[other] = outside.left_out[place]
         place = following(place)
     place = count = weight = 0
+    if sample.group_count == sample.train_count:
+        while count < left_out:
+            row = outside.left_out[count]
+            outside.rows[count], outside.donors[count] = row, outside.shuffled[count]
+            weight += sample.copies[row]
+            count = following(count)
+        return count, weight
     while place < left_out:
         state = advance(state)
         taker, giver = outside.left_out[place], outside.shuffled[place]

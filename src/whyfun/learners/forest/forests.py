@@ -13,7 +13,7 @@ from whyfun.learners.forest.columns import Codes, Columns, nearest_codes
 from whyfun.learners.forest.nodes import NODE
 from whyfun.learners.forest.sample import Sample, take_sample
 from whyfun.learners.forest.sweep import Sweep, standing
-from whyfun.learners.forest.votes import QUEUE, Poll, run_poll
+from whyfun.learners.forest.votes import BATCH, Poll, run_poll
 
 TASK = 200_000
 """Rows times trees in one task for a thread: some milliseconds of work."""
@@ -141,7 +141,7 @@ def _sweep(
         keep=keep,
         nodes=np.empty(NODE * sample.train_count * trees * keep, dtype=np.int32),
         roots=np.zeros(trees + 1, dtype=np.int64),
-        queue=np.empty(QUEUE, dtype=np.int64),
+        walkers=np.empty(2 * BATCH, dtype=np.int64),
     )
     (lockstep if lockstep.suits(sample) else single).run(sample, sweep)
     return sweep
@@ -164,8 +164,8 @@ def _in_tasks(
 def _poll(nodes: Codes, roots: Ints, codes: Codes, classes: int) -> Codes:
     rows = codes.shape[1]
     votes = np.zeros((rows, classes), dtype=np.int32)
-    queue = np.empty(QUEUE, dtype=np.int64)
-    run_poll(Poll(nodes, roots, len(roots) - 1, codes, rows, queue, votes, classes))
+    walkers = np.empty(2 * BATCH, dtype=np.int64)
+    run_poll(Poll(nodes, roots, len(roots) - 1, codes, rows, walkers, votes, classes))
     return votes
 
 

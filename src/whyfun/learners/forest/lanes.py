@@ -16,7 +16,7 @@ from whyfun.learners.forest.machine import instruction
 WIDTH = 16
 
 Lanes = Any
-"""WIDTH 32-bit integers, 32-bit floats or flags. An operator acts on each lane; its right side
+"""WIDTH 32-bit integers, floats or flags. An operator acts on each lane; its right side
 is lanes of the same kind, or one number for all of them."""
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
@@ -51,7 +51,7 @@ def _define(symbol: Any, on_ints: Any, on_floats: Any = None, gives: Any = None)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         left, right = signature.args
-        emit = on_floats if left == _FLOATS else on_ints
+        emit = on_floats if isinstance(left.scalar, types.Float) else on_ints
         return emit(builder, values[0], _spread(context, builder, values[1], right, left))
 
     type_callable(symbol)(lambda context: typer)

@@ -29,7 +29,7 @@ from whyfun.learners.forest.machine import (
     part,
     pointers,
 )
-from whyfun.learners.forest.nodes import LEFT, NODE, SUBSET, THRESHOLD, set_leaf, set_split
+from whyfun.learners.forest.nodes import LEFT, NODE, SUBSET, THRESHOLD, halfway, set_leaf, set_split
 from whyfun.learners.forest.sample import Sample
 from whyfun.learners.forest.sweep import Sweep, finish_tree, sort_ranking, start_forest
 
@@ -161,7 +161,10 @@ def _split_nodes(sample: Sample, grove: Grove, search: Search, busy: int, coins:
         lane = lowest_bit(lanes)
         feature, number = search.features[lane], grove.done[lane]
         node = at(grove.nodes, (lane * rows + number) * NODE)
-        set_split(node, feature, search.cuts[lane], sample.by_subset[feature] != 0)
+        cut, by_subset = search.cuts[lane], sample.by_subset[feature] != 0
+        if not by_subset:
+            cut = halfway(sample, feature, cut, search.cuts[WIDTH + lane])
+        set_split(node, feature, cut, by_subset)
         column = at(sample.codes, feature * sample.stride)
         threshold, subset = spread(node[THRESHOLD]), spread(node[SUBSET])
         word = 0

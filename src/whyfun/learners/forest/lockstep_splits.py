@@ -42,7 +42,7 @@ class Search(NamedTuple):
     features: Pointer
     """(WIDTH,) The feature of each lane's best split, or -1 for none."""
     cuts: Pointer
-    """(WIDTH,) A bit set of choices, or the highest code that goes left."""
+    """(2, WIDTH) A bit set of choices, or the codes on either side of a threshold."""
     leads: Pointer
     """(WIDTH,) The weight of class 1 less that of class 0."""
 
@@ -62,7 +62,7 @@ def room_to_search(sample: Sample) -> Search:
         surpluses=np.empty(rows * WIDTH, dtype=np.float32),
         tallies=np.zeros(MOST_CHOICES * 3 * WIDTH, dtype=np.float32),
         features=np.empty(WIDTH, dtype=np.int32),
-        cuts=np.empty(WIDTH, dtype=np.int32),
+        cuts=np.empty(2 * WIDTH, dtype=np.int32),
         leads=np.empty(WIDTH, dtype=np.float32),
     )
 
@@ -110,32 +110,35 @@ def best_splits(
     deck = below(state, DECKS)
     dealt = choose(search.dealt[deck] + tries > size, 0, search.dealt[deck])
     search.dealt[deck] = last = dealt + tries
-    best, features, cuts = spread(-1.0), spread(-1), spread(0)
+    best, features, cuts, across = spread(-1.0), spread(-1), spread(0), spread(0)
     while dealt < last:
         state = advance(state)
         feature = deal(at(search.decks, deck * size), dealt, size, state)
         if sample.by_subset[feature]:
             gains, found = _best_subsets(sample, search, feature, total)
+            other = found
         else:
-            gains, found = _best_thresholds(sample, search, feature, total, state >> 28)
+            gains, found, other = _best_thresholds(sample, search, feature, total, state >> 28 & 1)
         better = gains > best
-        best = where(better, gains, best)
-        features, cuts = where(better, feature, features), where(better, found, cuts)
+        best, features = where(better, gains, best), where(better, feature, features)
+        cuts, across = where(better, found, cuts), where(better, other, across)
         dealt = following(dealt)
     store(search.features, 0, features)
     store(search.cuts, 0, cuts)
+    store(search.cuts, WIDTH, across)
 
 
 @part
 def _best_thresholds(
-    sample: Sample, search: Search, feature: int, total: Lanes, coins: int
-) -> tuple[Lanes, Lanes]:
-    """Each lane's (gain, threshold). The gain is -1 where the feature does not vary."""
+    sample: Sample, search: Search, feature: int, total: Lanes, coin: int
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Each lane's best gain, or -1 if it has no cut, and the codes below and above that cut."""
     # The first of equal cuts wins, so a coin decides from which end to start.
-    step = choose(coins & 1, 1, -1)
-    place = feature * (sample.train_count + 1) + choose(coins & 1, 1, sample.train_count)
+    step = choose(coin, 1, -1)
+    place = feature * (sample.train_count + 1) + choose(coin, 1, sample.train_count)
     passed = surplus = spread(0.0)
-    best, either_side, previous = spread(-1.0), spread(0), spread(0)
+    best = spread(-1.0)
+    previous = before = after = spread(0)
     while search.ascending[place] >= 0:
         code, row = search.ascending[place], search.order[place] * WIDTH
         # Before a node's first row this is 0 / 0, and NaN is never better.
@@ -150,10 +153,11 @@ def _best_thresholds(
             place += step
         present = weight > 0
         better = present & (gain > best)
-        best, either_side = where(better, gain, best), where(better, previous + code, either_side)
+        best = where(better, gain, best)
+        before, after = where(better, previous, before), where(better, code, after)
         previous = where(present, code, previous)
         passed += weight
-    return best, either_side - (coins >> 1 & 1) >> 1
+    return (best, before, after) if coin else (best, after, before)
 
 
 @part

@@ -19,10 +19,14 @@ class Sample(NamedTuple):
     """(features, stride) Each feature's rows, and padding for lanes that read past them."""
     levels: Pointer
     by_subset: Pointer
+    distinct: Pointer
+    distinct_starts: Pointer
+    """(features,) Where each feature's values begin in `distinct`."""
     labels: Pointer
     copies: Pointer
     """How often each training row was given."""
     groups: Pointer
+    """Counted from 0. If no two rows share a group, each has its row's number."""
     members: Pointer
     """The training rows, sorted by group."""
     group_starts: Pointer
@@ -46,26 +50,26 @@ def take_sample(columns: Columns, labels: Ints, groups: Ints, train: Ints, test:
     copies = np.bincount(train)
     kept = copies.nonzero()[0]
     kept = kept[labels[kept].argsort(kind="stable")]
-    members = groups[kept].argsort(kind="stable")
-    ascending = groups[kept[members]]
-    starts = np.concatenate(([True], ascending[1:] != ascending[:-1], [True]))
-    numbers = np.empty(len(kept), dtype=np.int64)
-    numbers[members] = starts[:-1].cumsum() - 1
-    group_starts = starts.nonzero()[0]
+    # Numbering groups by their first rows keeps reads in order, and gives lone rows their own.
+    _, firsts, numbers = np.unique(groups[kept], return_index=True, return_inverse=True)
+    numbers = firsts.argsort().argsort()[numbers]
+    members = numbers.argsort(kind="stable")
     return Sample(
         codes=columns.codes.take(np.concatenate((kept, test, PADDING)), axis=1),
         levels=columns.levels,
         by_subset=columns.by_subset.view(np.uint8),
+        distinct=columns.distinct,
+        distinct_starts=columns.levels.cumsum() - columns.levels,
         labels=labels[kept].astype(np.int64),
         copies=copies[kept],
         groups=numbers,
         members=members,
-        group_starts=group_starts,
+        group_starts=numbers[members].searchsorted(np.arange(len(firsts) + 1)),
         class_starts=labels[kept].searchsorted(np.arange(classes + 1)),
         feature_count=features,
         stride=len(kept) + len(test) + len(PADDING),
         train_count=len(kept),
         test_count=len(test),
-        group_count=len(group_starts) - 1,
+        group_count=len(firsts),
         class_count=classes,
     )

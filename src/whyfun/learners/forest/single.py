@@ -10,6 +10,7 @@ from whyfun.learners.forest.nodes import (
     NODE,
     THRESHOLD,
     goes_right,
+    halfway,
     set_leaf,
     set_split,
 )
@@ -60,9 +61,9 @@ def _grow_tree(sample: Sample, growth: Growth, size: int, tries: int, state: int
         by_subset = sample.by_subset[feature] != 0
         set_split(node, feature, cut, by_subset)
         shift = choose(start < growth.half, growth.half, -growth.half)
-        middle, either_side = _divide(sample, growth, node, start, end, shift)
-        # A code exactly halfway between the two sides goes to either, at random.
-        node[THRESHOLD] = choose(by_subset, NO_THRESHOLD, either_side - (state & 1) >> 1)
+        middle, low, high = _divide(sample, growth, node, start, end, shift)
+        if not by_subset:
+            node[THRESHOLD] = halfway(sample, feature, low, high)
         for side in range(2):
             first = choose(side, middle, start + shift)
             last = choose(side, end + shift, middle)
@@ -95,10 +96,10 @@ def _lay_out_root(sample: Sample, growth: Growth) -> int:
 @part
 def _divide(
     sample: Sample, growth: Growth, node: Pointer, start: int, end: int, shift: int
-) -> tuple[int, int]:
+) -> tuple[int, int, int]:
     """Move a node's rows `shift` places on, the left side first.
 
-    Returns where the right side starts, and the sum of the two codes nearest to the cut.
+    Returns where the right side starts, and the codes on either side of a threshold.
     """
     column = at(sample.codes, node[FEATURE] * sample.stride)
     left, right = start + shift, end + shift
@@ -123,7 +124,7 @@ def _divide(
         growth.run_ends[run], growth.run_weights[run] = left, run_weight - right_weight
         run = choose(right < right_end, right, unused)
         growth.run_ends[run], growth.run_weights[run] = right_end, right_weight
-    return left, highest_left + lowest_right
+    return left, highest_left, lowest_right
 
 
 @part

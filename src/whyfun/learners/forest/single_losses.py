@@ -13,18 +13,23 @@ from whyfun.learners.forest.machine import Pointer, at, choose, following, part
 from whyfun.learners.forest.nodes import FEATURE, LEFT, RIGHT, goes_right
 from whyfun.learners.forest.sample import Sample
 from whyfun.learners.forest.sweep import Sweep, record_loss
-from whyfun.learners.forest.votes import BATCH, QUEUE, line_up
+from whyfun.learners.forest.votes import BATCH, drop_arrivals, line_up
 
 
 class Walks(NamedTuple):
-    """Room for one batch of rows."""
+    """Room for one batch of rows, and for their detours."""
 
-    answers: Pointer
-    """The class at which each row arrives."""
-    detours: Pointer
-    """(walker, feature, node) for each detour."""
+    walkers: Pointer
+    """The rows, or the detours, that have not reached a leaf."""
+    places: Pointer
+    """(BATCH,) The node at which each row is."""
+    steps: Pointer
+    """(BATCH, 3) Each walker's last (feature, child not taken, whether its donor took it)."""
     diverted: Pointer
     """(features, BATCH) Whether a row has a detour for a feature."""
+    detour_rows: Pointer
+    detour_features: Pointer
+    detour_places: Pointer
     errors: Pointer
     """(features,) The weight of right answers that the tree has lost so far."""
 
@@ -32,9 +37,13 @@ class Walks(NamedTuple):
 def room_to_walk(sample: Sample) -> Walks:
     most_detours = BATCH * sample.feature_count + 1
     return Walks(
-        answers=np.empty(BATCH, dtype=np.int64),
-        detours=np.empty(3 * most_detours, dtype=np.int64),
+        walkers=np.empty(most_detours, dtype=np.int64),
+        places=np.empty(BATCH, dtype=np.int64),
+        steps=np.empty(3 * BATCH, dtype=np.int64),
         diverted=np.zeros(most_detours, dtype=np.uint8),
+        detour_rows=np.empty(most_detours, dtype=np.int64),
+        detour_features=np.empty(most_detours, dtype=np.int64),
+        detour_places=np.empty(most_detours, dtype=np.int64),
         errors=np.zeros(sample.feature_count, dtype=np.int64),
     )
 
@@ -54,18 +63,17 @@ def add_losses(
     for first in range(0, count, BATCH):
         rows, donors = at(outside.rows, first), at(outside.donors, first)
         batch = min(BATCH, count - first)
-        detours = _find_detours(sample, walks, sweep.queue, nodes, rows, donors, batch)
-        _follow_detours(sample, walks, sweep.queue, nodes, rows, donors, detours)
+        detours = _find_detours(sample, walks, nodes, rows, donors, batch)
+        _follow_detours(sample, walks, nodes, rows, donors, detours)
         walker = 0
         while walker < batch:
-            sweep.votes[rows[walker] * sample.class_count + walks.answers[walker]] += 1
+            sweep.votes[rows[walker] * sample.class_count + ~walks.places[walker]] += 1
             walker = following(walker)
         number = 0
         while number < detours:
-            detour = at(walks.detours, 3 * number)
-            walker, feature, answer = detour[0], detour[1], ~detour[2]
-            label = sample.labels[rows[walker]]
-            loss = (walks.answers[walker] == label) - (answer == label)
+            walker, feature = walks.detour_rows[number], walks.detour_features[number]
+            right = ~sample.labels[rows[walker]]
+            loss = (walks.places[walker] == right) - (walks.detour_places[number] == right)
             walks.errors[feature] += loss * sample.copies[rows[walker]]
             walks.diverted[feature * BATCH + walker] = 0
             number = following(number)
@@ -79,60 +87,54 @@ def add_losses(
 
 @part
 def _find_detours(
-    sample: Sample,
-    walks: Walks,
-    queue: Pointer,
-    nodes: Pointer,
-    rows: Pointer,
-    donors: Pointer,
-    count: int,
+    sample: Sample, walks: Walks, nodes: Pointer, rows: Pointer, donors: Pointer, count: int
 ) -> int:
-    """Walk rows to their answers, list their detours, and return the number of those."""
-    head, tail, detours = 0, line_up(queue, count), 0
-    while head < tail:
-        front, back = at(queue, head & QUEUE - 1), at(queue, tail & QUEUE - 1)
-        walker, node = front[0], at(nodes, front[1])
-        feature = node[FEATURE]
-        column = at(sample.codes, feature * sample.stride)
-        side = goes_right(node, column[rows[walker]])
-        turned = side ^ goes_right(node, column[donors[walker]])
-        child, other = node[LEFT + side], node[RIGHT - side]
-        diverted = walks.diverted[feature * BATCH + walker]
-        walks.diverted[feature * BATCH + walker] = diverted | turned
-        detour = at(walks.detours, 3 * detours)
-        detour[0], detour[1], detour[2] = walker, feature, other
-        detours += turned & ~diverted
-        walks.answers[walker] = ~child
-        back[0], back[1] = walker, child
-        head, tail = head + 2, tail + 2 * (child >= 0)
+    """Walk rows to their leaves, list their detours, and return the number of those."""
+    line_up(walks.walkers, walks.places, count)
+    detours = 0
+    while count:
+        turn = 0
+        while turn < count:
+            walker = walks.walkers[turn]
+            node, step = at(nodes, walks.places[walker]), at(walks.steps, 3 * turn)
+            feature = node[FEATURE]
+            column = at(sample.codes, feature * sample.stride)
+            side = goes_right(node, column[rows[walker]])
+            turned = side ^ goes_right(node, column[donors[walker]])
+            step[0], step[1], step[2] = feature, node[RIGHT - side], turned
+            walks.places[walker] = node[LEFT + side]
+            turn = following(turn)
+        turn = 0
+        while turn < count:
+            walker, step = walks.walkers[turn], at(walks.steps, 3 * turn)
+            feature, turned = step[0], step[2]
+            diverted = walks.diverted[feature * BATCH + walker]
+            walks.diverted[feature * BATCH + walker] = diverted | turned
+            walks.detour_rows[detours], walks.detour_features[detours] = walker, feature
+            walks.detour_places[detours] = step[1]
+            detours += turned & ~diverted
+            turn = following(turn)
+        count = drop_arrivals(walks.walkers, walks.places, count)
     return detours
 
 
 @part
 def _follow_detours(
-    sample: Sample,
-    walks: Walks,
-    queue: Pointer,
-    nodes: Pointer,
-    rows: Pointer,
-    donors: Pointer,
-    count: int,
+    sample: Sample, walks: Walks, nodes: Pointer, rows: Pointer, donors: Pointer, count: int
 ) -> None:
     """Move each detour on to its leaf."""
-    number = 0
-    while number < count:
-        head = tail = 0
-        last = min(count, number + QUEUE)
-        while number < last:
-            queue[tail] = 3 * number
-            tail += walks.detours[3 * number + 2] >= 0
-            number = following(number)
-        while head < tail:
-            place = queue[head & QUEUE - 1]
-            detour = at(walks.detours, place)
-            walker, node = detour[0], at(nodes, detour[2])
-            row = choose(node[FEATURE] == detour[1], donors[walker], rows[walker])
-            child = node[LEFT + goes_right(node, sample.codes[node[FEATURE] * sample.stride + row])]
-            detour[2] = child
-            queue[tail & QUEUE - 1] = place
-            head, tail = head + 1, tail + (child >= 0)
+    turn = 0
+    while turn < count:
+        walks.walkers[turn] = turn
+        turn = following(turn)
+    while count:
+        count = drop_arrivals(walks.walkers, walks.detour_places, count)
+        turn = 0
+        while turn < count:
+            detour = walks.walkers[turn]
+            walker, node = walks.detour_rows[detour], at(nodes, walks.detour_places[detour])
+            permuted = node[FEATURE] == walks.detour_features[detour]
+            row = choose(permuted, donors[walker], rows[walker])
+            code = sample.codes[node[FEATURE] * sample.stride + row]
+            walks.detour_places[detour] = node[LEFT + goes_right(node, code)]
+            turn = following(turn)

@@ -33,7 +33,8 @@ class Sweep(NamedTuple):
     nodes: Pointer
     roots: Pointer
     """(trees + 1,) Where each tree starts in `nodes`."""
-    queue: Pointer
+    walkers: Pointer
+    """(2, BATCH) Room for `add_votes`."""
 
 
 @part
@@ -60,7 +61,7 @@ def finish_tree(
         sweep.roots[tree + 1] = sweep.roots[tree] + length
     tests, classes = sample.test_count, sample.class_count
     codes, votes = at(sample.codes, sample.train_count), at(sweep.votes, forest * tests * classes)
-    add_votes(codes, sample.stride, tests, nodes, sweep.queue, votes, classes)
+    add_votes(codes, sample.stride, tests, nodes, sweep.walkers, votes, classes)
 
 
 @part

@@ -1,18 +1,15 @@
 """Send rows down a tree for its votes.
 
-Which way a row turns cannot be guessed, so walkers take turns in a queue: one step each, with no
-branch, and back to the end of the queue unless the step reached a leaf.
+Which way a row turns cannot be guessed, so walkers go down a level at a time, without branches.
 """
 
 from typing import NamedTuple
 
-from whyfun.learners.forest.machine import Pointer, at, choose, entry, following, part, pointers
+from whyfun.learners.forest.machine import Pointer, at, entry, following, part, pointers
 from whyfun.learners.forest.nodes import FEATURE, LEFT, goes_right
 
-BATCH = 64
-"""Rows that walk down a tree together. A power of two."""
-QUEUE = 2 * BATCH
-"""The length of the queue, a ring of (walker, node)."""
+BATCH = 128
+"""Rows that walk down a tree together."""
 
 
 class Poll(NamedTuple):
@@ -24,7 +21,8 @@ class Poll(NamedTuple):
     codes: Pointer
     """(features, rows)"""
     row_count: int
-    queue: Pointer
+    walkers: Pointer
+    """(2, BATCH) Room for `add_votes`."""
     votes: Pointer
     """(rows, classes)"""
     class_count: int
@@ -35,7 +33,7 @@ def run_poll(arrays: Poll) -> None:
     poll = pointers(arrays)
     for tree in range(poll.trees):
         nodes, rows = at(poll.nodes, poll.roots[tree]), poll.row_count
-        add_votes(poll.codes, rows, rows, nodes, poll.queue, poll.votes, poll.class_count)
+        add_votes(poll.codes, rows, rows, nodes, poll.walkers, poll.votes, poll.class_count)
 
 
 @part
@@ -44,28 +42,49 @@ def add_votes(
     stride: int,
     count: int,
     nodes: Pointer,
-    queue: Pointer,
+    walkers: Pointer,
     votes: Pointer,
     classes: int,
 ) -> None:
     """Add a tree's vote on each of `count` rows to (rows, classes) `votes`."""
+    places = at(walkers, BATCH)
     for first in range(0, count, BATCH):
-        head, tail = 0, line_up(queue, min(BATCH, count - first))
-        while head < tail:
-            front, back = at(queue, head & QUEUE - 1), at(queue, tail & QUEUE - 1)
-            walker, node = front[0], at(nodes, front[1])
-            row = first + walker
-            child = node[LEFT + goes_right(node, codes[node[FEATURE] * stride + row])]
-            votes[row * classes + choose(child < 0, ~child, 0)] += child < 0
-            back[0], back[1] = walker, child
-            head, tail = head + 2, tail + 2 * (child >= 0)
+        batch = walking = min(BATCH, count - first)
+        line_up(walkers, places, batch)
+        while walking:
+            turn = 0
+            while turn < walking:
+                walker = walkers[turn]
+                node = at(nodes, places[walker])
+                code = codes[node[FEATURE] * stride + first + walker]
+                places[walker] = node[LEFT + goes_right(node, code)]
+                turn = following(turn)
+            walking = drop_arrivals(walkers, places, walking)
+        walker = 0
+        while walker < batch:
+            votes[(first + walker) * classes + ~places[walker]] += 1
+            walker = following(walker)
 
 
 @part
-def line_up(queue: Pointer, count: int) -> int:
-    """Queue `count` walkers at the root, and return the queue's tail."""
+def line_up(walkers: Pointer, places: Pointer, count: int) -> None:
+    """Put `count` walkers at the root."""
     walker = 0
     while walker < count:
-        queue[2 * walker], queue[2 * walker + 1] = walker, 0
+        walkers[walker], places[walker] = walker, 0
         walker = following(walker)
-    return 2 * count
+
+
+@part
+def drop_arrivals(walkers: Pointer, places: Pointer, count: int) -> int:
+    """Keep the walkers that have not reached a leaf, and return their number.
+
+    Done within the loop that moves them, this would make each step wait for the one before.
+    """
+    turn = kept = 0
+    while turn < count:
+        walker = walkers[turn]
+        walkers[kept] = walker
+        kept += places[walker] >= 0
+        turn = following(turn)
+    return kept
