@@ -48,6 +48,26 @@ def test_the_saved_table_reads_back_as_the_dataset(study, tmp_path):
     assert truth["simulated"]
 
 
+@pytest.mark.parametrize(
+    ("outcome", "keys"),
+    [
+        ({"items": ("q1", "q2"), "reversed": ("q2",), "levels": ("no", "maybe", "yes")}, {}),
+        ({"items": ("q1", "q2"), "range": (1, 5), "integer": True}, {}),
+        ({"range": (0, 10)}, {"pairs": {"from": "ratings"}}),
+        ({"compare": "4afc", "answers": ("left", "right")}, {}),
+        ({"compare": "2afc"}, {"pairs": {"games": ("one", "two"), "winner_first": True}}),
+    ],
+)
+def test_an_effect_survives_every_layout_of_answers(outcome, keys):
+    parameters = {"speed": {"range": (0, 1)}}
+    study = Study(player="player", parameters=parameters, outcomes={"fun": outcome}, **keys)
+    frame = simulate(World(study, (Planted("fun", "speed", 2.0),)), 200).frame()
+    data = load_dataset(frame, study)
+    data = data.take(data.outcomes["fun"] <= FIRST) if data.pairwise else data
+    speed = data.values[:, 0, 0] - (data.values[:, 1, 0] if data.pairwise else 0)
+    assert np.corrcoef(speed, data.outcomes["fun"])[0, 1] > 0.6
+
+
 def test_one_seed_gives_one_table():
     assert simulate(HEARTBOT, 30, 1).frame().equals(simulate(HEARTBOT, 30, 1).frame())
     assert not simulate(HEARTBOT, 30, 1).frame().equals(simulate(HEARTBOT, 30, 2).frame())

@@ -33,7 +33,11 @@ class Data:
     """Every row dropped and value set aside."""
     quit: int | None
     """How many sessions ended early, where that was recorded."""
+    first_known: bool
+    """For comparisons: whether the table says which game was played first."""
     distributions: dict[str, Distribution]
+    reliability: dict[str, float]
+    """Cronbach's alpha of each mean of items."""
     comments: tuple[Comment, ...]
 
 

@@ -71,7 +71,11 @@ def analyze(
 
             table = read_table(study, db, notes.append)
     elif data and outcome:
-        design = _assumed_study(data, outcome, player, parameter or [], notes)
+        from whyfun.drafting import assume_study
+
+        design, assumed = assume_study(data, outcome, player, parameter or ())
+        notes += [f"Assumed: {assumption}" for assumption in assumed]
+        notes.append("If an assumption is wrong, `whyfun init` drafts a study file to correct.")
     else:
         raise InputError(
             "Say what to analyse: `whyfun analyze DATA --study STUDY`, or without a study file "
@@ -100,16 +104,6 @@ def report(table: Any, study: "Study | Path", out: Path, **options: Any) -> None
         paragraph(line.text, STYLES[line.tone], indent=2 * line.depth)
     say(f"\nThe report is {page}, beside results.json and model.json.")
     open_in_browser(page)
-
-
-def _assumed_study(
-    data: list[Path],
-    outcomes: list[str],
-    player: str | None,
-    parameters: list[str],
-    notes: list[str],
-) -> "Study":
-    raise NotImplementedError
 
 
 def _check_folder(out: Path) -> None:

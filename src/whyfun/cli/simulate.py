@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from whyfun.cli.terminal import say
+from whyfun.errors import InputError
 
 
 def simulate(
@@ -28,6 +29,8 @@ def simulate(
     """Simulate testers, and write the planted truth beside them."""
     from whyfun import simulate as simulator
 
+    if out.resolve() == study.resolve():
+        raise InputError(f"The table would replace the study file {study}. Choose another --out.")
     world = simulator.plant(study, seed, drivers=drivers, signal=signal)
     truth = simulator.simulate(world, players, seed, sessions=sessions).save(out)
     say(f"Wrote {players:,} simulated players to {out}, and what was planted to {truth}.")

@@ -9,8 +9,9 @@ from whyfun.findings.results import Finding, Split
 from whyfun.recommend.results import Setting
 from whyfun.report import sentences, wording
 from whyfun.report.sentences import Voice
-from whyfun.report.wording import counted, name, quoted, series, stressed
+from whyfun.report.wording import name, quoted, series, stressed
 from whyfun.study import Variable
+from whyfun.tables.wording import counted
 
 MOST_CARDS = 8
 MOST_LINES = 6
@@ -76,18 +77,16 @@ class Briefing:
     def headline(self) -> str:
         changes = [key for key, setting in self._settings.items() if setting.change]
         if changes:
-            names = series([name(self._variables[key]) for key in changes])
-            what = (
-                names
-                if len(changes) < 3
-                else f"{len(changes)} of the {len(self._settings)} settings"
-            )
+            what = series([name(self._variables[key]) for key in changes])
+            if len(changes) > 2:
+                share = "all" if len(changes) == len(self._settings) else f"{len(changes)} of the"
+                what = f"{share} {len(self._settings)} settings"
             sure = all(card.driver.finding.causal for card in self.advice)
             return f"Change {what}." if sure else f"Try changing {what}."
         if self.tastes:
             return "No one setting suits everyone: players differ in what they like."
         if self.advice:
-            return "Keep your settings: those that matter are about as good as any tested."
+            return "Some settings matter, but no change is clearly for the better."
         if not (self._settings and self._goals):
             found = len({driver.finding.feature for driver in self._drivers})
             if found:
@@ -165,7 +164,7 @@ class Briefing:
         changes = [key for key, setting in self._settings.items() if setting.change]
         if changes and self._analysis.recommendation.played_variant:
             game = [
-                f"{name(self._variables[key])} {quoted(self._variables[key], setting.value)}"
+                f"{name(self._variables[key])} = {quoted(self._variables[key], setting.value)}"
                 for key, setting in self._settings.items()
             ]
             caveats.append(
@@ -188,18 +187,14 @@ class Briefing:
         return [self._taste(driver, split) for driver, split in splits[:MOST_REASONS]]
 
     @property
-    def links(self) -> list[str]:
+    def links(self) -> list[Card]:
         """Findings that give no advice: on traits, on telemetry, or on outcomes with no goal."""
-        carded = {card.driver.finding.feature for card in self.advice}
-        rest = [d for d in _once_a_group(self._drivers) if d.finding.feature not in carded]
-        links = [
-            driver.voice.claim(driver.finding) + _aside(driver) for driver in rest[:MOST_LINES]
-        ]
-        if len(rest) > MOST_LINES:
-            links.append(
-                f"The report's sections on each outcome have {len(rest) - MOST_LINES} more."
-            )
-        return links
+        return [self._link(driver) for driver in self._without_advice[:MOST_LINES]]
+
+    @property
+    def unsaid(self) -> list[str]:
+        more = len(self._without_advice) - MOST_LINES
+        return [f"The report's sections on each outcome have {more:,} more."] if more > 0 else []
 
     @property
     def doubts(self) -> list[str]:
@@ -216,11 +211,22 @@ class Briefing:
             doubts.append(f"Any effect of {series(negligible)} is too small to matter.")
         outcomes = self._analysis.findings.outcomes
         more = sorted(n for key in self._goals or outcomes if (n := outcomes[key].more_players))
-        if more and (unclear or not self._drivers):
+        if unclear and (variants := self._analysis.findings.variants):
+            doubts.append(
+                f"Only {variants:,} different games were played, and each is one piece of evidence "
+                f"however many play it. {stressed('More games')}, with settings drawn at random, "
+                "would help more than more testers."
+            )
+        elif more and (unclear or not self._drivers):
             doubts.append(sentences.more_testers(more[len(more) // 2]))
         untested = [(self._variables[key], found.reason) for key, found in outcomes.items()]
         doubts += [f"{name(outcome)}: {reason}" for outcome, reason in untested if reason]
         return doubts[:MOST_LINES]
+
+    @cached_property
+    def _without_advice(self) -> list[Driver]:
+        carded = {card.driver.finding.feature for card in self.advice}
+        return [d for d in _once_a_group(self._drivers) if d.finding.feature not in carded]
 
     @cached_property
     def _goals(self) -> list[str]:
@@ -242,18 +248,15 @@ class Briefing:
 
     def _card(self, parameter: Variable, setting: Setting, drivers: list[Driver]) -> Card:
         values = stressed(sentences.advised(parameter, setting))
-        if setting.change:
-            sure = drivers[0].finding.causal
-            heading = (
-                f"Set {name(parameter)} to {values}"
-                if sure
-                else f"Try {name(parameter)} at {values}"
-            )
-        elif setting.baseline is None:
-            heading = f"Keep {name(parameter)} at {values}"
-        else:
-            heading = f"Keep {name(parameter)} at {stressed(quoted(parameter, setting.baseline))}"
         lines = [driver.voice.claim(driver.finding) for driver in drivers[:MOST_REASONS]]
+        if setting.change:
+            if self._analysis.recommendation.played_variant:
+                values = stressed(quoted(parameter, setting.value))
+            verb, preposition = ("Set", "to") if drivers[0].finding.causal else ("Try", "at")
+            heading = f"{verb} {name(parameter)} {preposition} {values}"
+        else:
+            heading = f"No need to change {name(parameter)}"
+            lines.append(f"No value is clearly better overall. About as good as any: {values}.")
         return Card(heading, (*lines, *self._conflicts(parameter)), drivers[0])
 
     def _conflicts(self, parameter: Variable) -> Iterator[str]:
@@ -267,6 +270,13 @@ class Briefing:
                     f"{stressed('Your goals conflict here:')} the best value is {series(wishes)}. "
                     "The advice weighs them by each outcome's weight in the study file."
                 )
+
+    def _link(self, driver: Driver) -> Card:
+        line = driver.voice.claim(driver.finding)
+        if driver.finding.role == "telemetry":
+            line += " It is measured in play, and is not a setting."
+        feature = name(self._variables[driver.finding.feature])
+        return Card(f"A link between {feature} and {name(driver.voice.outcome)}", (line,), driver)
 
     def _taste(self, driver: Driver, split: Split) -> Card:
         parameter = self._variables[driver.finding.feature]
@@ -299,9 +309,3 @@ def _once_a_group(drivers: list[Driver]) -> list[Driver]:
             members = frozenset(driver.finding.group or [driver.finding.feature])
             first.setdefault((driver.voice.outcome.name, members), driver)
     return list(first.values())
-
-
-def _aside(driver: Driver) -> str:
-    if driver.finding.role == "telemetry":
-        return " This is measured in play, so it is not something to set."
-    return ""

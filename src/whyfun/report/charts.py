@@ -14,6 +14,7 @@ from whyfun.findings.results import Effect, Measure
 from whyfun.recommend.results import Setting
 from whyfun.report import wording
 from whyfun.study import Value, Variable
+from whyfun.tables.wording import counted
 
 if TYPE_CHECKING:
     from whyfun.selection.paper.results import Panel
@@ -118,7 +119,7 @@ def effect_chart(
     measure: Measure,
     effects: Sequence[tuple[str, Effect]],
     height: Scale,
-    setting: Setting | None = None,
+    advice: Setting | None,
 ) -> Plot | Rows:
     """One effect, or one for each named type of player."""
     settings = effects[0][1].settings
@@ -146,14 +147,14 @@ def effect_chart(
         curves.append(Curve(label, [(x, height(p.value)) for x, p in along], band, dots))
     across = [(place(value), wording.value(feature, value)) for value in settings]
     advised = current = None
-    if setting and setting.evidence and len(effects) == 1:
+    if advice and advice.change and len(effects) == 1:
         pad = 0.3 if feature.options or feature.integer else 0.01 * (width.high - width.low)
         advised = (
-            width(feature.encode(setting.low) - pad),
-            width(feature.encode(setting.high) + pad),
+            width(feature.encode(advice.low) - pad),
+            width(feature.encode(advice.high) + pad),
         )
-    if setting and setting.baseline is not None:
-        current = place(setting.baseline)
+    if feature.current is not None:
+        current = place(feature.current)
     return Plot(
         curves,
         across if feature.options else width.ticks(whole=feature.integer),
@@ -219,4 +220,4 @@ def _rows(
 
 
 def _seen(measure: Measure, mean: float, rows: int) -> str:
-    return f"{wording.amounts(measure, mean)[0]} in {wording.counted(rows, 'row')}"
+    return f"{wording.amounts(measure, mean)[0]} in {counted(rows, 'row')}"

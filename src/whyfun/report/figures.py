@@ -50,12 +50,13 @@ def figure(
     variables, effects = analysis.variables, _effects(analysis, finding, split)
     if not effects:
         return None
+    explains_advice = sentences.supported(finding) and voice.outcome.goal is not None
     chart = charts.effect_chart(
         variables[finding.feature],
         voice.measure,
         effects,
         scale or charts.effect_scale(voice.measure, (effect for _, effect in effects)),
-        analysis.recommendation.parameters.get(finding.feature),
+        analysis.recommendation.parameters.get(finding.feature) if explains_advice else None,
     )
     counts = wording.measured(voice.outcome, voice.measure).removeprefix("the ")
     return Figure(chart, finding, counts, split.moderator if split else None)

@@ -9,6 +9,7 @@ from whyfun.analysis import Analysis
 from whyfun.report import charts, figures, sentences, trust, whatif, wording
 from whyfun.report.briefing import Briefing
 from whyfun.report.summary import describe_data
+from whyfun.tables.wording import counted
 
 
 def render_page(analysis: Analysis, *, framed: bool = False) -> str:
@@ -62,7 +63,7 @@ def _templates() -> jinja2.Environment:
         fixed=wording.fixed,
         percent=wording.percent,
         p_value=wording.p_value,
-        counted=wording.counted,
+        counted=counted,
         series=wording.series,
         lookup=lambda key, table: table[key],
     )

@@ -12,6 +12,7 @@ from whyfun.recommend.results import Setting
 from whyfun.report import wording
 from whyfun.report.wording import name, quoted, series, stressed
 from whyfun.study import Value, Variable
+from whyfun.tables.wording import counted
 
 Variables = dict[str, Variable]
 
@@ -38,7 +39,7 @@ class Voice:
                 f"The value of {name(feature)} {verb} {name(self.outcome)} in a way that "
                 f"depends on {partners or 'the player'}."
             )
-        up = self._up(effect)
+        up = self._up(feature, effect)
         if finding.causal and not finding.group:
             opening = f"{_action(feature, effect, up)} {self._result(up)}"
         else:
@@ -57,8 +58,8 @@ class Voice:
 
     def taste(self, finding: Finding, players: PlayerType, effect: Effect) -> str:
         """What a parameter does for one type of player."""
-        variables, up = self.analysis.variables, self._up(effect)
-        feature, who = variables[finding.feature], player_type(variables, players)
+        feature = self.analysis.variables[finding.feature]
+        who, up = player_type(self.analysis.variables, players), self._up(feature, effect)
         if effect.change.low <= 0:
             return f"For {who}, there is no clear difference."
         wanted = stressed(_wanted(feature, effect, up))
@@ -67,7 +68,7 @@ class Voice:
 
     def _movement(self, feature: Variable, effect: Effect) -> str:
         counts = wording.measured(self.outcome, self.measure)
-        return _movement(counts, self.measure, feature, effect, self._up(effect))
+        return _movement(counts, self.measure, feature, effect, self._up(feature, effect))
 
     def _drift(self, feature: Variable, effect: Effect) -> str | None:
         """Which way answers move, which the share of a middle answer does not show."""
@@ -81,10 +82,12 @@ class Voice:
         if abs(end - start) < CLEAR_DRIFT:
             return None
         towards = quoted(self.outcome, self.outcome.options[-1 if end > start else 0])
-        return f"From {quoted(feature, first)} to {quoted(feature, last)}, answers move towards {towards}."
+        span = f"{quoted(feature, first)} to {quoted(feature, last)}"
+        return f"From {span}, answers move towards {towards}."
 
-    def _up(self, effect: Effect) -> bool:
-        if self.outcome.goal is None:
+    def _up(self, feature: Variable, effect: Effect) -> bool:
+        """Whether to tell of the measure rising. With no advice to give, the feature rises."""
+        if self.outcome.goal is None or not (feature.role == "parameter" or self._target):
             return effect.shape not in ("falls", "dip")
         return self.outcome.goal != "min"
 
@@ -130,7 +133,7 @@ def dropout(variables: Variables, lost: Dropout, finding: Finding) -> str:
 def player_type(variables: Variables, players: PlayerType) -> str:
     """As in "the 36 players who are low on Response time (around 0.45)"."""
     feature = variables[players.feature]
-    who, shown = f"the {wording.counted(players.players, 'player')}", quoted(feature, players.value)
+    who, shown = f"the {counted(players.players, 'player')}", quoted(feature, players.value)
     if players.side:
         return f"{who} with {stressed(players.side)} {name(feature)} (around {shown})"
     return f"{who} with {name(feature)} = {stressed(shown)}"

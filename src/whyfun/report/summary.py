@@ -5,11 +5,12 @@ from typing import Literal
 
 from whyfun.analysis import Analysis
 from whyfun.report.briefing import Briefing, Card
-from whyfun.report.wording import counted, plain
+from whyfun.report.wording import plain
+from whyfun.tables.wording import counted
 
 Tone = Literal["title", "heading", "warning", "text"]
 
-MOST_NOTES = 12
+MOST_NOTES = 40
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def summarise(analysis: Analysis) -> list[Line]:
     for title, body in (
         (f"What to expect, against {briefing.baseline}", _points(gains)),
         ("Who likes what", _cards(briefing.tastes)),
-        ("Also found", _points(briefing.links)),
+        ("Also found", _points([card.lines[0] for card in briefing.links] + briefing.unsaid)),
         ("Still open", _points(briefing.doubts)),
         ("What was done to the data", [Line(note, "warning", 1) for note in notes]),
     ):

@@ -31,14 +31,15 @@ def what_if(analysis: Analysis) -> dict[str, Any] | None:
     """What the page's script needs; None if there is nothing to move."""
     model = analysis.exported_model
     controls = _controls(analysis)
-    if not controls or not model["outcomes"]:
-        return None
     names = {control.name for control in controls}
     # A feature without a slider is always missing, which makes each of its terms exactly 0.
     outcomes = {
         key: {**outcome, "terms": [term for term in outcome["terms"] if term.keys() <= names]}
         for key, outcome in model["outcomes"].items()
+        if not analysis.findings.outcomes[key].reason
     }
+    if not (controls and outcomes):
+        return None
     features = {
         key: {**feature, "correction": None}
         for key, feature in model["features"].items()
@@ -75,13 +76,11 @@ def _controls(analysis: Analysis) -> list[Control]:
         (key for key in features if key in settings), key=lambda k: k not in drivers
     )
     personal = [key for key in features if key not in settings and key in drivers & acting]
+    whole_game = analysis.recommendation.played_variant
     controls = []
     for key in parameters[:MOST_PARAMETERS] + personal[:MOST_PERSONAL]:
         variable, spec, setting = analysis.variables[key], features[key], settings.get(key)
         baseline = setting.baseline if setting else None
-        whole_game = analysis.recommendation.played_variant and any(
-            setting.change for setting in settings.values()
-        )
         span = spec.get("high", 1) - spec.get("low", 0)
         controls.append(
             Control(
@@ -99,10 +98,12 @@ def _controls(analysis: Analysis) -> list[Control]:
 
 def _readout(analysis: Analysis, key: str) -> dict[str, Any]:
     outcome, measure = analysis.variables[key], analysis.findings.outcomes[key].measure
+    # What each answer adds to the figure: 1 or 0 for a share, its own number for a mean.
+    counted = [a in measure.answers if measure.kind == "share" else a for a in outcome.options]
     return {
         "name": key,
         "kind": measure.kind,
         "counts": wording.measured(outcome, measure).removeprefix("the "),
-        "counted": [option in measure.answers for option in outcome.options],
+        "counted": counted,
         "labels": [wording.value(outcome, option) for option in outcome.options],
     }

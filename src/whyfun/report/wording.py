@@ -27,7 +27,7 @@ def plain(sentence: str) -> str:
 
 
 def html(sentence: str) -> Markup:
-    return Markup(_STRESSED.sub(r"<b>\1</b>", escape(sentence)))
+    return Markup(_STRESSED.sub(r"<b>\1</b>", str(escape(sentence))))
 
 
 def shortened(text: str, longest: int = LONGEST_NAME) -> str:
@@ -44,10 +44,6 @@ def series(items: Sequence[str], word: str = "and", most: int = 6) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def fixed(number: float, decimals: int = 2) -> str:

@@ -16,6 +16,8 @@ from whyfun.simulate.world import QUITTING, World, standard_curve
 from whyfun.study import Study, Variable
 
 MOST_CELLS = 200_000_000
+SESSIONS_TO_COMPARE = 4
+"""Each player's ratings, by default, in a study that derives pairs from them."""
 TOO_CLOSE_TO_CALL = 0.4
 """Games that feel closer than this get "both" or "neither", where those answers are offered."""
 
@@ -37,6 +39,8 @@ def simulate(
     """
     world = study if isinstance(study, World) else plant(study, seed)
     study = world.study
+    if study.pairs and study.pairs.source:
+        sessions = sessions or SESSIONS_TO_COMPARE
     _check_size(study, players, sessions)
     rng = np.random.default_rng(seed)
     draws = draw_sessions(study, players, rng, sessions)

@@ -18,7 +18,7 @@ from whyfun.simulate.world import World
 from whyfun.study import Variable
 from whyfun.tables import write_table
 
-COMPARISONS = {FIRST: "A", SECOND: "B", BOTH: "both", NEITHER: "neither"}
+SIDES = ("A", "B", "both", "neither")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Simulation:
     def dataset(self) -> Dataset:
         """What `load_dataset` makes of `frame()`, without the cost of the table."""
         study, draws = self.world.study, self.draws
-        if any(feature.ticks for feature in study.features):
+        if study.pairs or any(variable.ticks or variable.items for variable in study.variables):
             return load_dataset(self.frame(), study)
         values = np.empty((*draws.settings.shape[:2], len(study.features)))
         for place, feature in enumerate(study.features):
@@ -88,6 +88,8 @@ class Simulation:
             yield ("simulated-" + pl.Series(draws.players + 1).cast(pl.String)).alias(study.player)
         if study.order:
             yield pl.Series(study.order, draws.order)
+        for game, header in enumerate((study.pairs and study.pairs.games) or ()):
+            yield pl.Series(header, 2 * np.arange(len(draws.players)) + game + 1)
         for feature in study.features:
             header, codes = feature.column or feature.name, self.codes[feature.name]
             once = feature.role == "trait" or not study.pairwise
@@ -108,7 +110,9 @@ def _decoded(variable: Variable, codes: Floats) -> pl.Series:
         return pl.select(pl.concat_str(ticked, separator=", ", ignore_nulls=True)).to_series()
     numbers = pl.Series(codes, nan_to_null=True)
     if variable.compare:
-        return numbers.replace_strict(COMPARISONS, default=None)
+        declared = [str(answer) for answer in variable.answers or ()]
+        words = [*declared, *SIDES[len(declared) :]]
+        return numbers.replace_strict([FIRST, SECOND, BOTH, NEITHER], words, default=None)
     if variable.options:
         alike = len({type(option) for option in variable.options}) == 1
         options = [option if alike else str(option) for option in variable.options]

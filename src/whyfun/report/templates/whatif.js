@@ -10,6 +10,7 @@ const row = new Map();
 const find = (key, name) =>
   [...document.querySelectorAll(`[data-${key}]`)].find((node) => node.dataset[key] === name);
 const percent = (share) => `${Math.round(100 * share)}%`;
+const amount = (x) => (Math.abs(x) < 100 ? x.toPrecision(3) : Math.round(x).toLocaleString("en"));
 
 function connect(control) {
   const input = find("feature", control.name);
@@ -20,19 +21,22 @@ function connect(control) {
   } else if (levels) {
     Object.assign(input, { min: 0, max: levels.length - 1 });
   } else {
-    Object.assign(input, { min: low, max: high, step: integer ? 1 : "any" });
+    Object.assign(input, { min: low, max: high });
   }
+  const stepped = levels || integer;
   const describe = (value) =>
     levels ? control.labels[levels.indexOf(value)] : value.toFixed(control.decimals);
   const set = (value) => {
     row.set(control.name, value);
     const middle = listed ? -1 : (Number(input.min) + Number(input.max)) / 2;
+    input.step = stepped && value !== null ? 1 : "any";
     input.value = value === null ? middle : levels ? levels.indexOf(value) : value;
     input.classList.toggle("unset", value === null);
     if (!listed) input.nextElementSibling.value = value === null ? "average" : describe(value);
   };
   const read = () => {
-    set(levels ? (levels[input.value] ?? null) : Number(input.value));
+    const place = stepped ? Math.round(input.value) : Number(input.value);
+    set(levels ? (levels[place] ?? null) : place);
     show();
   };
   input.addEventListener("input", read);
@@ -58,14 +62,14 @@ function show() {
       const average = model.predict(Object.fromEntries(player), name);
       figure.value = percent(sigmoid(predicted - average));
       detail.textContent = `utility ${predicted.toFixed(2)}`;
-    } else if (kind === "share") {
+    } else if (labels.length) {
       const each = shares(name, values);
-      figure.value = percent(each.reduce((sum, share, k) => sum + share * counted[k], 0));
+      const total = each.reduce((sum, share, k) => sum + share * counted[k], 0);
+      figure.value = kind === "share" ? percent(total) : amount(total);
       node.querySelectorAll(".stack i").forEach((part, k) => (part.style.flexGrow = each[k]));
       detail.textContent = each.map((share, k) => `${labels[k]}: ${percent(share)}`).join(" · ");
     } else {
-      const digits = { maximumSignificantDigits: 3, roundingPriority: "morePrecision" };
-      figure.value = predicted.toLocaleString("en", { ...digits, maximumFractionDigits: 0 });
+      figure.value = amount(predicted);
     }
   }
 }
