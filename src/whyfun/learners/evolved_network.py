@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from whyfun.arrays import Floats
 from whyfun.learners.evolution import BATCH, Population, evolve
-from whyfun.learners.network import aligned, pack
+from whyfun.learners.network import aligned, pack, padded
 from whyfun.learners.preference import Contrasts, PreferenceLearner
 
 # Every neuron keeps its response to every game, which takes 170 MB for this many pairs.
@@ -64,12 +64,11 @@ class EvolvedNetwork(PreferenceLearner):
         rates = (float(self.crossover), float(self.mutation), float(self.mutation_size))
         population = Population.draw(self.population, self.hidden, contrasts.games.shape[2], rng)
         genes = (population.neurons, population.members, population.outputs, population.fitness)
-        rows, activations = min(len(contrasts), MOST_PAIRS), None
+        rows = min(len(contrasts), MOST_PAIRS)
+        activations = aligned(len(population.neurons) + BATCH, 2 * padded(rows))
         for first in range(0, self.generations, GENERATIONS_A_CALL):
             sample = contrasts.take(rng.choice(len(contrasts), rows, replace=False))
             (games,), (answers,) = pack(sample, MOST_PAIRS)
-            if activations is None:
-                activations = aligned(len(population.neurons) + BATCH, games.shape[1])
             last = min(first + GENERATIONS_A_CALL, self.generations)
             self.n_iter_ = evolve(*genes, games, answers, activations, rates, first, last, rng)
             if self.n_iter_ < last:

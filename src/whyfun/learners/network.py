@@ -41,14 +41,18 @@ def aligned(*shape: int) -> Singles:
     return memory[start : start + size].reshape(shape)
 
 
+def padded(rows: int) -> int:
+    return math.ceil(rows / LANES) * LANES
+
+
 def pack(contrasts: Contrasts, widest: int) -> tuple[Singles, Singles]:
     """Contrasts in blocks of at most `widest` rows, with the rows along the last axis.
 
     Returns games of shape (blocks, columns, 2 * width), first games then second, and answers of
     shape (blocks, 2, width): signs, which are 0 in the padding, and targets.
     """
-    blocks = -(-len(contrasts) // widest)
-    width = -(-len(contrasts) // (blocks * LANES)) * LANES
+    blocks = math.ceil(len(contrasts) / widest)
+    width = padded(math.ceil(len(contrasts) / blocks))
     games = np.zeros((blocks * width, *contrasts.games.shape[1:]), dtype=np.float32)
     answers = np.zeros((blocks * width, 2), dtype=np.float32)
     games[: len(contrasts)] = contrasts.games

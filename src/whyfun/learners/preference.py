@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from whyfun.arrays import Bools, Floats, Ints
 from whyfun.dataset.rows import BOTH, FIRST, NEITHER, SECOND
@@ -87,7 +87,8 @@ class PreferenceLearner(BaseEstimator, ABC):  # type: ignore[misc]
         """`fit`, without checks, for values and answers that are coded as in a `Dataset`."""
         self.encoding_ = Encoding.fit(games, unordered, self.scaling)
         contrasts = Contrasts.of(self.encoding_.apply(games), answers)
-        self._learn(contrasts, np.random.default_rng(self.random_state))
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        self._learn(contrasts, np.random.default_rng(seed))
         return self
 
     def coded_utility(self, games: Floats) -> Floats:

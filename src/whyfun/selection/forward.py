@@ -149,7 +149,8 @@ class ForwardSelection(_GrowingSelector):
     Examples
     --------
     >>> X = np.random.default_rng(0).random((90, 2, 4))
-    >>> ForwardSelection(random_state=0).fit(X, X[:, 0, 2] > X[:, 1, 2]).support_.tolist()
+    >>> selector = ForwardSelection(n_features_to_select=1, random_state=0)
+    >>> selector.fit(X, X[:, 0, 2] > X[:, 1, 2]).support_.tolist()
     [False, False, True, False]
     """
 

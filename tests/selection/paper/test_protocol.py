@@ -71,6 +71,11 @@ def test_a_first_game_that_wins_70_percent_is_an_order_effect():
     assert min(step.p for step in outcome.singles) > 0.05
 
 
+def test_an_unknown_order_of_play_is_not_tested():
+    outcome = run(replace(small(), first_known=False))
+    assert outcome.order is None and outcome.score
+
+
 def test_jobs_change_nothing_and_progress_only_rises():
     dataset, shares = small(traits=1, telemetry=1), []
     watched = Work(jobs=2, progress=lambda stage, share: shares.append(round(share, 9)))

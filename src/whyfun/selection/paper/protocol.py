@@ -11,7 +11,7 @@ from whyfun.learners.preference import has_winner
 from whyfun.learners.rank_net import RankNet
 from whyfun.selection.paper.concordance import concordances, order_test
 from whyfun.selection.paper.figure import show_network
-from whyfun.selection.paper.results import Answers, OrderTest, PaperOutcome
+from whyfun.selection.paper.results import Answers, PaperOutcome
 from whyfun.selection.paper.scoring import games_differ, score_pairs
 from whyfun.selection.paper.tables import expected_subsets, tabulate
 from whyfun.selection.paper.validation import Validator
@@ -22,6 +22,8 @@ from whyfun.work import Work
 
 FEWEST_PAIRS = 12
 PAPER_NETWORK = EvolvedNetwork(hidden=20, population=1000, generations=10_000)
+# At the default penalty a weak feature is switched off, and half of Table I would tie.
+FAST_NETWORK = RankNet(alpha=0.3, epochs=100)
 
 # What the default effort spends, shared among the outcomes.
 TABLE_PAIRS, FEWEST_TABLE_PAIRS = 3000, 400
@@ -55,7 +57,7 @@ def _run_outcome(
     if not len(decided):
         return PaperOutcome(counts, reason="No pair has a winner.")
     first_won = decided.outcomes[name] == FIRST
-    order = order_test(first_won, decided.groups)
+    order = order_test(first_won, decided.groups) if dataset.first_known else None
     outcome = PaperOutcome(counts, order, concordances(decided, first_won))
     if reason := _obstacle(decided, counts):
         return replace(outcome, reason=reason)
@@ -75,7 +77,7 @@ def _run_outcome(
     selecting = 0.99 if effort == "paper" else 0.6
     if varies.any():
         shown = shown.keep(np.flatnonzero(varies).tolist())
-        outcome = _select(outcome, order, shown, name, effort, seed, work.part(0, selecting))
+        outcome = _select(outcome, shown, name, effort, seed, work.part(0, selecting))
     scores = score_pairs(scored, name, seed, work.part(selecting, 1, "Scoring on unseen players"))
     return replace(
         outcome,
@@ -112,7 +114,6 @@ def _sampled(
 
 def _select(
     outcome: PaperOutcome,
-    order: OrderTest,
     dataset: Dataset,
     name: str,
     effort: Effort,
@@ -134,7 +135,7 @@ def _select(
             expected_subsets(features, breadth),
             work.part(0, 0.4, "Selecting features"),
         )
-        selector = Validator(dataset, answers, RankNet(epochs=100), seed, stage, expected)
+        selector = Validator(dataset, answers, FAST_NETWORK, seed, stage, expected)
         affordable = PAIR_GENERATIONS // (len(dataset) * len(dataset.outcomes))
         network = EvolvedNetwork(generations=min(GENERATIONS, max(FEWEST_GENERATIONS, affordable)))
         evolver = Validator(
@@ -146,8 +147,8 @@ def _select(
         )
         if breadth < features - 1:
             notes.append(f"Forward selection tried the {breadth} most promising features a step.")
-    guessing = 0.5
-    if order.p < 0.05:
+    guessing, order = 0.5, outcome.order
+    if order and order.p < 0.05:
         guessing = max(order.first_share, 1 - order.first_share)
         notes.append(f"The order of play matters, so accuracies are tested against {guessing:.0%}.")
     singles, searches = tabulate(selector, name, breadth, guessing)

@@ -59,7 +59,7 @@ class Step:
     """A row of Table I (a feature alone) or Table II (a feature added to those above it).
 
     Accuracies are shares, averaged over three folds. They are selection scores: forward
-    selection lifts `validation` well above 60% on coin flips.
+    selection lifts `validation` to 60% and more on coin flips.
     """
 
     feature: str
@@ -133,6 +133,7 @@ class PaperOutcome:
 
     answers: Answers = Answers()
     order: OrderTest | None = None
+    """None where the table does not say which game was played first."""
     concordances: tuple[Concordance, ...] = ()
     """Every feature, by rising p."""
     learner: str | None = None
