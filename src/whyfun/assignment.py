@@ -116,10 +116,7 @@ def _value_count(parameter: Variable) -> int:
         )
     if not parameter.integer:
         return 0
-    count = math.floor(parameter.range[1]) - math.ceil(parameter.range[0]) + 1
-    if count < 1:
-        raise InputError(f"The `range` of {parameter.name!r} holds no whole number; widen it.")
-    return count
+    return math.floor(parameter.range[1]) - math.ceil(parameter.range[0]) + 1
 
 
 def _lowest(parameter: Variable) -> float:

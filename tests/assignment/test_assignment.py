@@ -60,7 +60,6 @@ def test_random_pairs_never_set_a_game_against_itself(domain):
     assert (settings[::2] == settings[1::2, ::-1]).all()
 
 
-@pytest.mark.parametrize("domain", [{}, {"range": [0.2, 0.8], "integer": True}])
-def test_a_parameter_that_cannot_be_drawn_is_named(domain):
+def test_a_parameter_that_cannot_be_drawn_is_named():
     with pytest.raises(InputError, match="'speed'"):
-        draw_sessions(study_of(speed=domain), 3, np.random.default_rng(0))
+        draw_sessions(study_of(speed={}), 3, np.random.default_rng(0))

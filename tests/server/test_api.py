@@ -122,7 +122,7 @@ def test_a_whole_number_may_come_as_a_float(server):
         ('{"answers": {"fun": 1' + "0" * 400 + "}}", "fun"),
         ('{"answers": {"fun": true}}', "fun"),
         ('{"answers": {"fun": {"a": 1}}}', "fun"),
-        ('{"answers": {"hard": "Medium"}}', "'Just right'"),
+        ('{"answers": {"hard": "Medium"}}', "Just right"),
         ('{"answers": {"funn": 3}}', "expects fun"),
         ('{"answers": {}, "complete": false}', "complete"),
         ('{"answers": {}, "telemetry": [{}, {}]}', "no game 1"),

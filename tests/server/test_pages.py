@@ -113,6 +113,8 @@ def test_the_keyboard_is_enough(phone, server):
 def test_a_player_who_quits_is_asked_too_and_may_skip(phone, server):
     session = begin(phone, server)
     phone.get_by_text("I stopped").click()
+    heading(phone, "How was it?")
+    phone.goto(server.url)
     phone.get_by_label("Hard", exact=True).check()
     phone.get_by_label("What made you stop?").fill("Too dark")
     send(phone)

@@ -100,7 +100,7 @@ def test_data_exclude_and_forget_work_while_the_server_runs(played, tmp_path, ca
     finish(played, start(played, player="designer")["session"], {"fun": 7})
     assert whyfun("exclude", study, "--player", "designer", "--since", "2020-01-01") == 0
     assert whyfun("data", study, "--out", out) == 0
-    assert "excluded: 1" in capsys.readouterr().out
+    assert "1 excluded session" in capsys.readouterr().out
     assert load_dataset(out, study).quit.sum() == 3
     assert whyfun("forget", study, "--player", "designer") == 0
     assert whyfun("exclude", study, "--player", "designer", "--undo") == 2

@@ -3,7 +3,7 @@ import pytest
 
 from tests.store.databases import PAIRS, RATINGS
 from whyfun import InputError
-from whyfun.dataset import load_dataset
+from whyfun.dataset import FIRST, NEITHER, SECOND, load_dataset
 from whyfun.store.lookup import unasked_traits
 from whyfun.store.upkeep import exclude_sessions, forget_player
 from whyfun.store.writes import AddEvents, Finish
@@ -60,6 +60,15 @@ def test_the_table_loads_under_the_study_that_collected_it(sqlite_playtest, tmp_
             assert dataset.order.tolist() == [1, 1, 1, 2, 2, 2]
 
 
+def test_a_comparison_is_written_in_the_studys_own_words(sqlite_playtest):
+    playtest = sqlite_playtest
+    playtest.serve(PAIRS, outcomes={"fun": {"compare": "4afc", "answers": ["Left", "Right"]}})
+    for answer in ("A", "B", "neither"):
+        playtest.play(fun=answer)
+    answers = load_dataset(playtest.table(), playtest.study).outcomes["fun"]
+    assert answers.tolist() == [FIRST, SECOND, NEITHER]
+
+
 def test_ticked_options_survive_their_commas(sqlite_playtest):
     playtest = sqlite_playtest
     playtest.serve(RATINGS, traits={"plays": {"ticks": ["PC", "Phone, tablet", "Console"]}})
@@ -114,6 +123,18 @@ def test_a_changed_scale_is_set_aside_and_comes_back_with_the_old_study(playtest
     assert playtest.column("fun") == [5, 4, None]
 
 
+def test_a_wider_range_keeps_an_age_but_not_a_rating_of_oneself(sqlite_playtest):
+    def serve(oldest, best):
+        ranges = {"age": [10, oldest], "skill": [1, best]}
+        traits = {name: {"range": ends, "integer": True} for name, ends in ranges.items()}
+        sqlite_playtest.serve(RATINGS, traits=traits)
+
+    serve(60, 5)
+    sqlite_playtest.play(traits={"age": 30, "skill": 5})
+    serve(90, 10)
+    assert sqlite_playtest.table().select("age", "skill").rows() == [(30, None)]
+
+
 def test_a_label_changes_nothing_and_a_new_wording_is_noted(playtest):
     playtest.serve(RATINGS, outcomes={"fun": FUN | {"question": "Fun?"}})
     playtest.play(fun=2)
@@ -129,9 +150,16 @@ def test_edited_parameters_lose_nothing(playtest):
     playtest.serve(RATINGS, parameters={"speed": {"range": [0, 3]}, "size": {"range": [0, 1]}})
     assert playtest.table().select("speed", "size").rows() == [(speed, None)]
     assert "size was not collected" in playtest.notes[0]
-    for parameters in ({"speed": {"range": [5, 6]}}, {"size": {"range": [0, 1]}}):
-        playtest.serve(RATINGS, parameters=parameters)
-        assert playtest.column("speed (version 1)") == [speed]
+    playtest.serve(RATINGS, parameters={"size": {"range": [0, 1]}})
+    assert playtest.table().select("speed (version 1)", "fun").rows() == [(speed, 1)]
+
+
+def test_answers_to_a_setting_that_is_no_longer_allowed_are_set_aside(playtest):
+    speed = playtest.play(fun=1).games[0]["speed"]
+    playtest.serve(RATINGS, parameters={"speed": {"range": [5, 6]}})
+    row = playtest.table().select("speed", "fun", "speed (version 1)", "fun (version 1)").row(0)
+    assert row == (None, None, speed, 1)
+    assert "answers to any setting no longer allowed were set aside" in playtest.notes[0]
 
 
 def test_ratings_are_never_mixed_with_pairs(playtest):
@@ -155,7 +183,7 @@ def test_an_old_build_may_still_send_a_retired_name(playtest):
     playtest.serve(RATINGS, traits={}, outcomes={"joy": FUN})
     playtest.play(traits={"skill": "Low"}, fun=2, joy=3)
     assert playtest.column("joy") == [3]
-    with pytest.raises(InputError, match="no 'jolly' here; it expects joy"):
+    with pytest.raises(InputError, match='no "jolly" here; it expects joy'):
         playtest.play(jolly=3)
 
 
@@ -164,7 +192,7 @@ def test_excluding_can_be_undone(playtest):
         playtest.play(player, fun=1)
     assert exclude_sessions(playtest.store, players=["me"], versions=[1]) == 2
     assert playtest.column("player") == ["ann"]
-    assert playtest.notes == ["Sessions left out because they were excluded: 2."]
+    assert playtest.notes == ["Left out 2 excluded sessions."]
     exclude_sessions(playtest.store, players=["me"], excluded=False)
     assert playtest.column("player") == ["me", "ann", "me"]
     for conditions in ({}, {"players": ["nobody"]}):

@@ -37,7 +37,7 @@ def test_a_refused_write_changes_nothing_and_spoils_no_other(playtest):
             Finish(ann, {"fun": 2}, telemetry=[{"deaths": "many"}]),
             AddEvents(ann, "k", 1, [HIT]),
             Finish("nobody", {}),
-            Finish(bob, {"fun": 5}, comment="nul\0"),
+            Finish(bob, {"fun": 5}, telemetry=[{"\0": "\0"}], comment="nul\0"),
         ],
     )
     assert [type(o) for o in outcomes[:3]] == [InputError, InputError, UnknownSession]

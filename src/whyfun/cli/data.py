@@ -29,6 +29,7 @@ def data(
     """Write the collected sessions as a table that `analyze` reads."""
     from whyfun.store import Store, read_table
     from whyfun.tables import write_table
+    from whyfun.tables.wording import counted
 
     table = read_table(study, db, note=lambda text: say(text, "yellow"))
     with Store(study, db) as store:
@@ -37,7 +38,7 @@ def data(
                 f"The table would replace {out}. Give another --out, such as data.csv."
             )
     write_table(table, out)
-    say(f"Wrote {_sessions(len(table))} to {out}.")
+    say(f"Wrote {counted(len(table), 'session')} to {out}.")
 
 
 def exclude(
@@ -59,6 +60,7 @@ def exclude(
     """Leave sessions out of the data: your own runs, or a broken build's. Nothing is deleted."""
     from whyfun.store import Store
     from whyfun.store.upkeep import exclude_sessions
+    from whyfun.tables.wording import counted
 
     with Store(study, db) as store:
         count = exclude_sessions(
@@ -70,7 +72,7 @@ def exclude(
             until=until,
             excluded=not undo,
         )
-    say(f"{'Brought back' if undo else 'Excluded'} {_sessions(count)}.")
+    say(f"{'Brought back' if undo else 'Excluded'} {counted(count, 'session')}.")
 
 
 def forget(
@@ -81,13 +83,10 @@ def forget(
     """Delete one player's sessions, events and comments, for good."""
     from whyfun.store import Store
     from whyfun.store.upkeep import forget_player
+    from whyfun.tables.wording import counted
 
     with Store(study, db) as store:
         if interactive():
             typer.confirm(f"Delete everything of {player!r}? This cannot be undone", abort=True)
         count = forget_player(store, player)
-    say(f"Deleted {_sessions(count)}. Tables, reports and backups made earlier still hold them.")
-
-
-def _sessions(count: int) -> str:
-    return f"{count:,} session{'s' * (count != 1)}"
+    say(f"Deleted {counted(count, 'session')}. Earlier tables, reports and backups are untouched.")

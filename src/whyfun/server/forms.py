@@ -11,7 +11,7 @@ from starlette.datastructures import QueryParams
 from whyfun.errors import InputError
 from whyfun.server.limits import read_body
 from whyfun.server.rendering import shown
-from whyfun.store.values import answer_options, conform, expected
+from whyfun.store.values import answer_options, conform, expected, scale_points
 from whyfun.study import Variable
 
 _COMPARISONS = {
@@ -45,9 +45,7 @@ class Question:
         options = answer_options(variable)
         if variable.compare:
             return [(str(option), _COMPARISONS[str(option)]) for option in options]
-        if variable.integer and variable.range and variable.range[1] - variable.range[0] <= 10:
-            options = tuple(range(math.ceil(variable.range[0]), math.floor(variable.range[1]) + 1))
-        return [(str(option), shown(option)) for option in options]
+        return [(str(option), shown(option)) for option in options or scale_points(variable)]
 
     @property
     def is_scale(self) -> bool:

@@ -4,16 +4,18 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
+from pydantic_core import from_json
 
 from whyfun.server.rendering import shown
 from whyfun.store import Store, schema
 from whyfun.store.edits import edit_notes
-from whyfun.store.measures import with_events
-from whyfun.store.schema import Session, reports, sessions
+from whyfun.store.schema import Session, batches, reports, sessions
+from whyfun.store.values import scale_points
 from whyfun.study import Source, Study, Variable
 
 COVERAGE_SESSIONS = 5000
@@ -57,7 +59,7 @@ class Overview:
     statuses: dict[str, int]
     excluded: int
     players: int
-    """Those who have finished a session, or quit one and answered."""
+    """Those who have finished a session, or said that they quit one."""
     planned_players: int | None
     coverage: list[Coverage]
     silent: dict[str, str]
@@ -89,9 +91,7 @@ def overview(store: Store, study: Study) -> Overview:
         played = sa.select(sessions.c.games, sessions.c.completed).where(counted)
         games = run(played.order_by(newest).limit(COVERAGE_SESSIONS)).all()
         recent = sessions.select().order_by(newest).limit(LATEST_SESSIONS)
-        silent, unused = _arrivals(
-            connection, study, [Session(*r) for r in run(recent.where(ended))]
-        )
+        silent, unused = _arrivals(store, study, [Session(*r) for r in run(recent.where(ended))])
         players = sa.select(sa.func.count(sessions.c.player.distinct())).where(counted, ended)
         report = run(sa.select(reports.c.started, reports.c.page.is_not(None), reports.c.failure))
         return Overview(
@@ -121,7 +121,7 @@ def _coverage(parameter: Variable, sessions: Sequence[Any]) -> Coverage:
     ]
     codes, finished = np.array(played).reshape(-1, 2).T
     low, high = parameter.range or (0, len(parameter.options) - 1)
-    binned = not (parameter.options or (parameter.integer and high - low <= 12))
+    binned = not (parameter.options or scale_points(parameter))
     if binned:
         edges, labels = np.linspace(low, high, 11), [shown(low), shown(high)]
     else:
@@ -132,16 +132,15 @@ def _coverage(parameter: Variable, sessions: Sequence[Any]) -> Coverage:
 
 
 def _arrivals(
-    connection: sa.Connection, study: Study, recent: Sequence[Session]
+    store: Store, study: Study, recent: Sequence[Session]
 ) -> tuple[dict[str, str], list[str]]:
     reported: set[str] = set()
     fields: dict[str, set[str]] = {}
-    for session, games in with_events(connection, recent):
+    for session in recent:
         for values in (*session.telemetry, session.answers):
             reported.update(name for name, value in values.items() if value is not None)
-        for events in games:
-            for event in events:
-                fields.setdefault(event["type"], set()).update(event)
+        for event, names in _event_fields(store, session.id, session.event_bytes).items():
+            fields[event] = fields.get(event, set()) | names
 
     silent, used = {}, {variable.name for variable in study.variables}
     for variable in (*study.telemetry.values(), *study.outcomes.values()):
@@ -157,3 +156,16 @@ def _arrivals(
         if recent and waiting and variable.name not in reported:
             silent[variable.title] = waiting
     return silent, sorted((reported | fields.keys()) - used)[:20]
+
+
+@lru_cache(maxsize=4 * LATEST_SESSIONS)
+def _event_fields(store: Store, session: str, _size: int) -> dict[str, set[str]]:
+    """The fields of each type of event. It is read again only when the session has grown."""
+    fields: dict[str, set[str]] = {}
+    with store.reading() as connection:
+        for events in connection.scalars(
+            sa.select(batches.c.events).where(batches.c.session == session)
+        ):
+            for event in from_json(events):
+                fields.setdefault(event["type"], set()).update(event)
+    return fields

@@ -24,6 +24,7 @@ from whyfun.server.rendering import render
 from whyfun.server.wire import LONGEST_COMMENT, PLAYER_PATTERN
 from whyfun.store import StoreError
 from whyfun.store.columns import tags
+from whyfun.store.ledger import Write
 from whyfun.store.lookup import unasked_traits
 from whyfun.store.schema import Session
 from whyfun.store.writes import Finish, StopClock, UnknownSession
@@ -98,8 +99,8 @@ class _Pages:
         session, study = await self._playtest.find(session_id)
         if not completed or game >= len(session.games) or session.completed is not None:
             return _redirect(f"/questions/{session.id}?completed={str(completed).lower()}")
-        if game:
-            await self._stop_clock(session, game - 1)
+        if game and session.stops[game - 1] is None:
+            await self._note(StopClock(session.id, game - 1))
         afterwards = f"/play/{session.id}?game={game + 1}"
         server = str(request.base_url).rstrip("/")
         link = study.game_url and _with_query(
@@ -121,7 +122,10 @@ class _Pages:
         session, study = await self._playtest.find(session_id)
         if (sent and session.id == PREVIEW) or session.asked:
             return _page("thanks", study, session, hosted=self._began_here(request, session))
-        await self._stop_clock(session, len(session.games) - 1)
+        if not completed and session.completed is None:
+            await self._note(Finish(session.id, {}, completed=False))
+        elif session.stops[-1] is None:
+            await self._note(StopClock(session.id, len(session.games) - 1))
         return await self._questions(request, session, study, completed, QueryParams())
 
     async def submit(self, request: Request, session_id: str, completed: bool = True) -> Response:
@@ -196,11 +200,10 @@ class _Pages:
             asked += forms.ask(missing, game if study.pairwise else None)
         return asked if session.id == PREVIEW else asked + await self._before(study, session.player)
 
-    async def _stop_clock(self, session: Session, game: int) -> None:
-        if session.stops[game] is None:
-            # The page matters more than the time: the player's answers can still be saved later.
-            with suppress(StoreError):
-                await self._playtest.write(StopClock(session.id, game))
+    async def _note(self, write: Write) -> None:
+        """Store it if possible. The page matters more: its answers may be saved later."""
+        with suppress(StoreError):
+            await self._playtest.write(write)
 
     def _began_here(self, request: Request, session: Session) -> bool:
         return session.id in (PREVIEW, request.cookies.get(self._cookie))

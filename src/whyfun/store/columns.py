@@ -6,6 +6,7 @@ import polars as pl
 
 from whyfun.store.schema import STATUSES
 from whyfun.study import Study, Value, Variable
+from whyfun.study.spelling import fold, squeeze
 
 
 def suffixes(study: Study, variable: Variable) -> tuple[str, ...]:
@@ -15,28 +16,29 @@ def suffixes(study: Study, variable: Variable) -> tuple[str, ...]:
 
 
 def header(variable: Variable) -> str:
-    return variable.column or variable.name
+    return variable.headers[0]
 
 
 def tags(study: Study) -> dict[str, Value | None]:
     """The columns of `group` and `where` that are no variable, and the value that each is given
     when a game does not send one among the traits."""
-    taken = _variable_names(study) | {(study.player or "player").casefold(), "study_version"}
+    taken = _variable_names(study) | set(
+        map(squeeze, (study.player or "player", study.order or "", "study_version"))
+    )
     found: dict[str, Value | None] = {study.group: None} if study.group else {}
     for column, wanted in study.where.items():
         values = wanted if isinstance(wanted, tuple) else (wanted,)
-        ours = column.casefold() == "status" and {str(v).casefold() for v in values} <= {*STATUSES}
-        if values and not ours:
+        ours = squeeze(column) == "status" and {fold(str(v)) for v in values} <= {*STATUSES}
+        if not ours:
             found[column] = values[0]
-    taken.add((study.order or "").casefold())
-    return {column: value for column, value in found.items() if column.casefold() not in taken}
+    return {column: value for column, value in found.items() if squeeze(column) not in taken}
 
 
 def bookkeeping(study: Study, name: str) -> str:
     """The header of one of our own columns, which gives way if the study uses the name."""
     named = [study.player, study.order, *tags(study)]
-    taken = _variable_names(study) | {column.casefold() for column in named if column}
-    return f"whyfun_{name}" if name in taken else name
+    taken = _variable_names(study) | {squeeze(column) for column in named if column}
+    return f"whyfun_{name}" if squeeze(name) in taken else name
 
 
 def cell(value: Any) -> Any:
@@ -54,7 +56,7 @@ def series(name: str, values: list[Any]) -> pl.Series:
 
 def _variable_names(study: Study) -> set[str]:
     return {
-        (name + suffix).casefold()
+        squeeze(name + suffix)
         for variable in study.variables
         for name in (variable.name, header(variable))
         for suffix in ("", *suffixes(study, variable))

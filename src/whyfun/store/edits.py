@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from whyfun.store.values import expected
+from whyfun.store.values import expected, scale_points
 from whyfun.study import Study, Variable
+from whyfun.tables.wording import counted
 
 
 def comparable(then: Variable, now: Variable) -> bool:
@@ -16,18 +17,22 @@ def comparable(then: Variable, now: Variable) -> bool:
         return False
     if now.role == "parameter":
         return True
-    scaled = now.role == "outcome" or now.question is not None
+    # A trait from 1 to 5 is a rating of oneself, and one from 10 to 80 is a fact such as age.
+    scaled = now.role == "outcome" or (now.role == "trait" and scale_points(then) != ())
     return then.levels == now.levels and (then.range == now.range or not scaled)
 
 
 def edit_notes(counts: Mapping[int, int], studies: Mapping[int, Study], now: Study) -> list[str]:
     """A sentence for each version whose sessions, so many of them, differ from today's."""
     return [
-        f"In the {count} session{'s' * (count > 1)} of the study's version {version}, "
-        f"{'; '.join(found)}."
+        f"In the {counted(count, 'session')} of the study's version {version}, {'; '.join(found)}."
         for version, count in sorted(counts.items())
         if (found := _changes(studies[version], now))
     ]
+
+
+def _limits(variable: Variable) -> object:
+    return variable.range, variable.integer, set(variable.options)
 
 
 def _changes(then: Study, now: Study) -> list[str]:
@@ -43,8 +48,9 @@ def _changes(then: Study, now: Study) -> list[str]:
             found.append(f"{name} was not collected")
         elif not comparable(old, variable):
             found.append(f"{name} was {expected(old)}, so those values were set aside")
-        elif expected(old) != expected(variable):
-            found.append(f"{name} was {expected(old)}, and values still allowed were kept")
+        elif _limits(old) != _limits(variable):
+            lost = "the answers to any setting" if variable.role == "parameter" else "any values"
+            found.append(f"{name} was {expected(old)}, so {lost} no longer allowed were set aside")
         elif old.question and old.question != variable.question:
             found.append(f"{name} was asked as {old.question!r}, and those answers were kept")
     found += [f"{name} was also collected" for name, old in earlier.items() if not old.source]

@@ -15,8 +15,10 @@ from whyfun.store.database import Store, StudySource
 from whyfun.store.edits import comparable, edit_notes
 from whyfun.store.measures import computed, with_events
 from whyfun.store.schema import Session
-from whyfun.store.values import conform
+from whyfun.store.values import answer_options, conform
 from whyfun.study import Study, Variable
+from whyfun.study.spelling import fold
+from whyfun.tables.wording import counted
 
 Note = Callable[[str], None]
 
@@ -53,7 +55,7 @@ def tabulate(store: Store, study: Study, note: Note) -> pl.DataFrame:
         for sentence in edit_notes(counts, studies, study):
             note(sentence)
         if excluded := len(rows) - counts.total():
-            note(f"Sessions left out because they were excluded: {excluded}.")
+            note(f"Left out {counted(excluded, 'excluded session')}.")
 
         rows = [row for row in rows if studies[row.version].pairwise == study.pairwise]
         sessions = [Session(*row[:-1]) for row in rows]
@@ -62,6 +64,7 @@ def tabulate(store: Store, study: Study, note: Note) -> pl.DataFrame:
         table.add_variables()
         if any(variable.source for variable in study.variables):
             table.add_computed(connection)
+        table.set_aside_outcomes()
         table.add_design()
     return table.frame()
 
@@ -72,11 +75,13 @@ class _Table:
     def __init__(self, study: Study, studies: Mapping[int, Study], sessions: list[Session]) -> None:
         self.study, self.studies, self.sessions = study, studies, sessions
         self.columns: dict[str, tuple[str, list[Any]]] = {}
+        self.outside: set[int] = set()
+        """The rows with a setting that the study no longer allows."""
 
     def column(self, name: str) -> list[Any]:
-        if name.casefold() not in self.columns:
-            self.columns[name.casefold()] = name, [None] * len(self.sessions)
-        return self.columns[name.casefold()][1]
+        if fold(name) not in self.columns:
+            self.columns[fold(name)] = name, [None] * len(self.sessions)
+        return self.columns[fold(name)][1]
 
     def fill(self, name: str, values: list[Any]) -> None:
         """Put values in a column's blanks."""
@@ -107,7 +112,7 @@ class _Table:
         for version, rows in by_version.items():
             for then, now in self._pairings(version):
                 for game, suffix in enumerate(suffixes(self.study, then)):
-                    self._copy(then, now, version, rows, game, suffix)
+                    self._copy(then, now, rows, game, suffix)
         for trait in self.study.traits.values():
             self._share_among_players_rows(header(trait))
 
@@ -118,6 +123,15 @@ class _Table:
                 for game, suffix in enumerate(suffixes(self.study, variable)):
                     values = [session[game].get(variable.name) for session in games]
                     self.fill(header(variable) + suffix, values)
+
+    def set_aside_outcomes(self) -> None:
+        """The analysis would take a blank setting for a middling one, and credit it with them."""
+        for outcome in self.study.outcomes.values():
+            column = self.column(header(outcome))
+            for row in sorted(self.outside):
+                if column[row] is not None:
+                    self._set_aside(outcome.name, row, column[row])
+                    column[row] = None
 
     def add_design(self) -> None:
         """The columns that `order`, `where` and `group` name."""
@@ -150,26 +164,27 @@ class _Table:
         yield from ((now, now) for now in today.values())
 
     def _copy(
-        self,
-        then: Variable,
-        now: Variable | None,
-        version: int,
-        rows: list[int],
-        game: int,
-        suffix: str,
+        self, then: Variable, now: Variable | None, rows: list[int], game: int, suffix: str
     ) -> None:
         # What was checked on arrival against this very definition needs no second look.
         unchanged = now is not then and now == then
         column = self.column(header(now) + suffix) if now else []
+        # A study may have its own words for the sides of a comparison.
+        words = dict(zip(answer_options(now), now.answers or (), strict=False)) if now else {}
         for row in rows:
             value = _stored(self.sessions[row], then, game)
             if value is None:
                 continue
-            kept = value if unchanged else now and conform(now, value)
+            kept = value if unchanged else (conform(now, value) if now else None)
             if kept is None:
-                self.column(f"{then.name}{suffix} (version {version})")[row] = cell(value)
+                self._set_aside(then.name + suffix, row, cell(value))
+                if now and now.role == "parameter":
+                    self.outside.add(row)
             else:
-                column[row] = cell(kept)
+                column[row] = words.get(kept, kept) if words else cell(kept)
+
+    def _set_aside(self, name: str, row: int, value: Any) -> None:
+        self.column(f"{name} (version {self.sessions[row].version})")[row] = value
 
     def _share_among_players_rows(self, name: str) -> None:
         """A returning player is not asked again: use their last answer, or else their next."""

@@ -1,11 +1,12 @@
 """Check what a game or a page sends against the study, and put it in the study's spelling."""
 
-import reprlib
+import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from whyfun.errors import InputError
 from whyfun.study import Value, Variable
+from whyfun.study.spelling import fold, listing, quoted
 
 _LARGEST = 2**53
 
@@ -15,6 +16,13 @@ def answer_options(variable: Variable) -> tuple[Value, ...]:
     if variable.compare:
         return ("A", "B", "both", "neither")[: 2 if variable.compare == "2afc" else 4]
     return variable.options
+
+
+def scale_points(variable: Variable) -> tuple[int, ...]:
+    """The whole numbers of a range short enough to be a rating scale; none for any other."""
+    if not (variable.integer and variable.range and variable.range[1] - variable.range[0] <= 10):
+        return ()
+    return tuple(range(math.ceil(variable.range[0]), math.floor(variable.range[1]) + 1))
 
 
 def conform(variable: Variable, value: Any) -> Any:
@@ -42,13 +50,13 @@ def checked(
             kept[name] = conform(variables[name], value)
             if kept[name] is None:
                 raise InputError(
-                    f"{name} is {reprlib.repr(value)}, but must be {expected(variables[name])}."
+                    f"{name} is {quoted(value)}, but must be {expected(variables[name])}."
                 )
         elif name in variables or others is None or name in others:
             kept[name] = value
         else:
             raise InputError(
-                f"The study has no {reprlib.repr(name)} here; "
+                f"The study has no {quoted(name)} here; "
                 f"it expects {', '.join(variables) or 'nothing'}."
             )
     return kept
@@ -56,20 +64,15 @@ def checked(
 
 def expected(variable: Variable) -> str:
     """The variable's possible values, in words."""
-    if options := answer_options(variable):
-        return ("a list from " if variable.ticks else "one of ") + ", ".join(map(repr, options))
-    number = "a whole number" if variable.integer else "a number"
-    if variable.range is None:
-        return number
-    return f"{number} from {variable.range[0]:.15g} to {variable.range[1]:.15g}"
+    return f"one of {listing(answer_options(variable))}" if variable.compare else variable.domain
 
 
 def _option(variable: Variable, value: Any) -> Value | None:
-    spelling = str(value).strip().casefold()
+    spelling = fold(str(value)[:1000])
     options = answer_options(variable)
     # True may stand for 1 in a question with two answers, but is no point on a scale.
     numeric = len(options) == 2 or not isinstance(value, bool)
     for option in options:
-        if (numeric and option == value) or str(option).strip().casefold() == spelling:
+        if (numeric and option == value) or fold(str(option)) == spelling:
             return option
     return None
