@@ -53,7 +53,7 @@ def selection_on_noise(studies: int) -> Iterator[list[object]]:
 
 def main() -> None:
     full = wants_full(__doc__)
-    studies = 200 if full else 15
+    studies = 200 if full else 40
     print_table(
         f"Simulated studies of 137 pairs and 11 features ({studies} each)",
         ["World", "Best possible", "Score ± standard error", "Baseline", "Interval above it"],
