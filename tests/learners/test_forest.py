@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -243,3 +246,15 @@ def test_a_ranking_that_would_overrun_the_table_is_refused(ranking, size):
     rows = np.arange(10)
     with pytest.raises(ValueError, match="ranking"):
         nested_votes(ordered(values), labels, rows, rows, rows, ranking, [size], trees=1, seed=0)
+
+
+def test_another_process_loads_the_kernels_without_compiling():
+    script = (
+        "from whyfun import RandomForest\n"
+        "from whyfun.learners.forest import lockstep, single, votes\n"
+        "for y in [0, 1, 1], [0, 1, 2]: RandomForest(2).fit([[0], [1], [2]], y).predict([[0]])\n"
+        "print([len(k.stats.cache_misses) for k in (lockstep._run, single._run, votes.run_poll)])"
+    )
+    exec(script, {})
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout.strip() == "[0, 0, 0]", run.stderr

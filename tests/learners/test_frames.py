@@ -102,3 +102,9 @@ def test_a_missing_class_or_group_is_named_by_its_row(read, gappy):
 def test_classes_and_groups_need_one_value_a_row(read):
     with pytest.raises(InputError, match="3 rows"):
         read([0, 1], 3)
+
+
+@pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["whip", "bow", "axe"])])
+def test_long_categorical_columns_are_coded_by_label_and_not_by_number(dtype):
+    table = pl.DataFrame({"weapon": ["bow", None, "axe"] * 500}, schema={"weapon": dtype})
+    assert read_features(BaseEstimator(), table)[0][-3:, 0].tolist() == [1, 2, 0]

@@ -153,17 +153,25 @@ def _factorize(column: Any) -> tuple[list[Any], Ints]:
             places, labels = column.array.factorize()
             return labels.tolist(), places
         if len(column) > SHORT and column.dtype.to_python() is str:
-            import polars as pl  # Loaded already, as it made the column.
-
-            text = column.cast(pl.String)
-            labels = text.unique().drop_nulls()
-            places = text.cast(pl.Enum(labels)).to_physical().cast(pl.Int64).fill_null(-1)
-            return labels.to_list(), places.to_numpy()
+            return _factorize_text(column)
         return _list_labels(column)
     except TypeError as error:
         raise InputError(
             f"Column {column.name!r} should hold numbers or labels ({error}). Leave it out."
         ) from error
+
+
+def _factorize_text(column: Any) -> tuple[list[Any], Ints]:
+    """For polars, whose categorical types number their labels already, though with holes."""
+    import polars as pl  # Loaded already, as it made the column.
+
+    if column.dtype == pl.String:
+        column = column.cast(pl.Enum(column.unique().drop_nulls()))
+    numbers = np.nan_to_num(column.to_physical().to_numpy(), nan=-1).astype(np.int64) + 1
+    examples = np.full(numbers.max() + 1, -1)
+    examples[numbers] = np.arange(len(numbers))
+    used = examples >= 0
+    return column[examples[used]].to_list(), (used.cumsum() - 1)[numbers]
 
 
 def _list_labels(column: Any) -> tuple[list[Any], Ints]:
