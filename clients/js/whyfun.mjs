@@ -137,8 +137,10 @@ export class Playtest {
     const game = reply?.games[first] ?? {
       parameters: { ...defaults, ...Object.fromEntries(typed) },
     };
-    const back = this.#query.get("whyfun_return") ?? "";
-    return { id, games: [game], hosted: { first, back: /^https?:\/\//i.test(back) ? back : null } };
+    // Only the path is taken, so that a forged link cannot send the player to another site.
+    const path = this.#query.get("whyfun_return")?.match(/^https?:\/\/[^/]+(\/.*)/i)?.[1];
+    const back = path && new URL(this.#link.server).origin + path;
+    return { id, games: [game], hosted: { first, back } };
   }
 }
 
@@ -149,7 +151,7 @@ export class Playtest {
  * @property {Game[]} games
  * @property {string} [key]
  * @property {string} [player]
- * @property {{first: number, back: string | null}} [hosted]
+ * @property {{first: number, back?: string}} [hosted]
  * @property {number} [game]
  * @property {number} [time] Seconds played of this game.
  * @property {number} [earlier] Seconds played of the games before it.
@@ -544,7 +546,8 @@ function now() {
 }
 
 // ---------------------------------------------------------------------------------------------
-// The model. Inside, a row is an array of codes: the number, a level's place, or NaN if missing.
+// The model. Reports inline the file from the rule above to its end, so this half stands alone.
+// Inside, a row is an array of codes: the number, a level's place, or NaN if missing.
 
 const MODEL_FORMAT = 1;
 
@@ -1005,7 +1008,9 @@ function firstBest(items, score) {
 /** @param {Feature} parameter */
 function everywhere(parameter) {
   const { levels, low, high } = parameter;
-  return levels ? [...levels.keys()] : spread(parameter, (low + high) / 2, (high - low) / 2);
+  if (levels) return [...levels.keys()];
+  // The bounds come first, or the grid's ends would stand in for them with a rounding error.
+  return allowed(parameter, [low, high, ...spread((low + high) / 2, (high - low) / 2)]);
 }
 
 /**
@@ -1017,17 +1022,18 @@ function nearby(parameter, at, reach) {
   if (!ordered) return everywhere(parameter);
   if (levels) return [Math.max(at - 1, low), Math.min(at + 1, high)];
   const width = reach * (high - low);
-  return spread(parameter, at, integer ? Math.max(1, Math.floor(width)) : width);
+  return allowed(parameter, spread(at, integer ? Math.max(1, Math.floor(width)) : width));
 }
 
-/** @param {Feature} parameter @param {number} middle @param {number} width */
-function spread({ low, high, integer }, middle, width) {
-  return Array.from({ length: 21 }, (_, k) => {
-    const value = middle + width * ((k - 10) / 10);
-    return integer
-      ? clamp(Math.floor(value + 0.5), Math.ceil(low), Math.floor(high))
-      : clamp(value, low, high);
-  });
+/** @param {number} middle @param {number} width */
+function spread(middle, width) {
+  return Array.from({ length: 21 }, (_, k) => middle + width * ((k - 10) / 10));
+}
+
+/** @param {Feature} parameter @param {number[]} values */
+function allowed({ low, high, integer }, values) {
+  if (!integer) return values.map((value) => clamp(value, low, high));
+  return values.map((value) => clamp(Math.floor(value + 0.5), Math.ceil(low), Math.floor(high)));
 }
 
 /** The Catmull-Rom cubic between each two entries, constant term first. @param {number[]} table */

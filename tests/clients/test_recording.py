@@ -8,9 +8,9 @@ from urllib.parse import urlencode
 import httpx
 import pytest
 
+from benchmarks.server_process import Server
 from tests.clients.drivers import HERE, Driver
 from tests.clients.network import Network
-from tests.clients.serving import serving
 from whyfun.store import read_table
 
 both_languages = pytest.mark.parametrize("language", ["javascript", "csharp"])
@@ -19,13 +19,13 @@ DEFAULTS = {"speed": 1, "lives": 3, "weapon": "Bow"}
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    return shutil.copy(HERE / "study.toml", tmp_path_factory.mktemp("study"))
+    return shutil.copy(HERE / "study.toml", tmp_path_factory.mktemp("study") / "study.toml")
 
 
 @pytest.fixture(scope="module")
 def server(study):
-    with serving("serve", study) as url:
-        yield url.rstrip("/")
+    with Server(study) as server:
+        yield server.url
 
 
 @pytest.fixture
@@ -209,14 +209,14 @@ def test_a_game_works_where_nothing_can_be_saved(launch, records, tmp_path, lang
 
 
 @both_languages
-def test_a_web_build_joins_the_hosted_pages_session(launch, records, server, language):
+def test_a_web_build_joins_the_hosted_pages_session(launch, records, network, server, language):
     hosted = httpx.post(f"{server}/api/sessions", json={"key": language}).json()
-    back = f"{server}/questions/{hosted['session']}?played=1"
-    query = {"whyfun_session": hosted["session"], "whyfun_game": 1, "whyfun_return": back}
+    back = f"/questions/{hosted['session']}?played=1"
+    query = {"whyfun_session": hosted["session"], "whyfun_game": 1, "whyfun_return": server + back}
     game = launch(language, url=f"{server}/build/?{urlencode(query)}")
     session = game.start({})
     assert session["games"] == [hosted["games"][1]["parameters"]]
-    assert session["questionnaire"] == back
+    assert session["questionnaire"] == network.url + back
     game.event("hit", {})
     assert game.finish({}, {})
     (row,) = records(session)

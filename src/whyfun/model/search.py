@@ -119,8 +119,9 @@ def _first_best(worths: Floats) -> int:
 def _everywhere(parameter: Feature) -> Floats:
     if parameter.levels:
         return np.arange(len(parameter.levels), dtype=np.float64)
-    middle, half = (parameter.low + parameter.high) / 2, (parameter.high - parameter.low) / 2
-    return _allowed(parameter, middle + half * SPREAD)
+    low, high = parameter.low, parameter.high
+    # The bounds come first, or the grid's ends would stand in for them with a rounding error.
+    return _allowed(parameter, np.append([low, high], (low + high) / 2 + (high - low) / 2 * SPREAD))
 
 
 def _nearby(parameter: Feature, at: Floats, reach: float) -> Floats:

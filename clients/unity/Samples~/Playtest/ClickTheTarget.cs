@@ -5,12 +5,13 @@ using Whyfun;
 
 /// <summary>
 /// Put this on any object, run `whyfun serve` on the study.toml beside it, and press Play.
+/// You get two rounds, and then the server's page asks which was more fun.
 /// Once `whyfun analyze` has written a model.json, drop it on Model File: the game then records
 /// nothing, and retunes itself after every five hits.
 /// </summary>
 public sealed class ClickTheTarget : MonoBehaviour
 {
-    const int Hits = 20;
+    const int HitsInRound = 20;
 
     public string server = "http://localhost:8000";
     public TextAsset modelFile;
@@ -51,8 +52,11 @@ public sealed class ClickTheTarget : MonoBehaviour
             float recent = responses.Skip(responses.Count - 5).Average();
             settings = model.Adapt(new Values(settings) { ["response"] = recent });
         }
+        bool roundOver = session != null && responses.Count % HitsInRound == 0;
+        bool lastRound = roundOver && session.Game == session.Games.Count - 1;
+        if (roundOver && !lastRound) settings = session.Begin(session.Game + 1);
         MoveTarget();
-        if (session == null || responses.Count < Hits) return;
+        if (!lastRound) return;
         target = new Rect();
         await session.Finish();
         if (session.Id != null) Application.OpenURL(session.Questionnaire);

@@ -1,13 +1,13 @@
 // Bug-Smasher's two modes. Every call to whyfun is here or in tuner.js.
 
 import { Model, Playtest } from "../whyfun.mjs";
-import { ask, part, play, pulse } from "./stage.js";
+import { ask, heraldChange, part, play } from "./stage.js";
 import { Tuner } from "./tuner.js";
 
 const DEFAULTS = { speed: 1, spread: 0.66 };
 const DIALS = {
-  speed: { full: 1.5, up: "faster bugs", down: "slower bugs" },
-  spread: { full: 1, up: "more scattered", down: "closer together" },
+  speed: { levels: [0.6, 1, 1.5], up: "faster bugs", down: "slower bugs" },
+  spread: { levels: [0.33, 0.66, 1], up: "more scattered", down: "closer together" },
 };
 const ROUNDS = 2; // The server gives a player's second session the same pair, reversed.
 
@@ -32,12 +32,13 @@ async function runPlaytest() {
 async function playRound(round) {
   const session = await playtest.start({ defaults: DEFAULTS });
   part("notice").textContent = session.id ? "" : "No server, so this game is just for fun.";
-  let game = await playRecorded(session, `Round ${round} · Game ${session.game + 1} of 2`);
+  const title = () => `Game ${2 * round - 1 + session.game} of ${2 * ROUNDS}`;
+  let game = await playRecorded(session, title());
   if (game.over && session.game < session.games.length - 1) {
-    if ((await ask("break", ...praise(game, "Now for the second game."))) === "next") {
+    if ((await ask("break", ...praise(game, "Now another game, to compare."))) === "next") {
       session.progress = undefined;
       session.begin(1);
-      game = await playRecorded(session, `Round ${round} · Game 2 of 2`);
+      game = await playRecorded(session, title());
     }
   }
   // Whoever has seen both games is asked, even after stopping early.
@@ -91,7 +92,7 @@ async function runAdaptive() {
         .filter(([name]) => next[name] !== game.settings[name])
         .map(([name, dial]) => (next[name] > game.settings[name] ? dial.up : dial.down));
       showTuning(next, changes.length ? `Retuned: ${changes.join(", ")}` : "This suits you");
-      if (changes.length) pulse(part("retuned"));
+      if (changes.length) heraldChange();
       game.retune(next);
     },
   });
@@ -103,7 +104,8 @@ function showTuning(settings, message) {
   part("tuning").hidden = false;
   part("retuned").textContent = message;
   for (const [name, dial] of Object.entries(DIALS)) {
-    part(name).style.setProperty("--level", settings[name] / dial.full);
+    const reached = dial.levels.filter((level) => level <= settings[name]);
+    part(name).style.setProperty("--level", reached.length / dial.levels.length);
   }
 }
 

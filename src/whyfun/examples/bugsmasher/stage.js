@@ -64,8 +64,15 @@ export async function play({ title, settings, seconds, state, onEvent, onFrame }
   return game;
 }
 
-/** Draw attention to something that has changed. */
-export function pulse(element) {
+/** The player's eyes are on the floor, so that is where a change of settings shows first. */
+export function heraldChange() {
+  const glow = { boxShadow: "0 0 2.5rem 0.4rem #63e6be", offset: 0.2 };
+  part("floor").animate([glow], 1200);
+  pulse(part("retuned"));
+  sound.fanfare();
+}
+
+function pulse(element) {
   if (matchMedia("(prefers-reduced-motion)").matches) return;
   element.animate({ scale: [1.25, 1] }, { duration: 300, easing: "ease-out" });
 }

@@ -124,7 +124,8 @@ namespace Whyfun
         static IEnumerable<double> Everywhere(Feature p) =>
             p.Levels != null
                 ? Enumerable.Range(0, p.Levels.Length).Select(place => (double)place)
-                : Spread(p, (p.Low + p.High) / 2, (p.High - p.Low) / 2);
+                // The bounds come first, or the grid's ends would stand in for them with a rounding error.
+                : Allowed(p, new[] { p.Low, p.High }.Concat(Spread((p.Low + p.High) / 2, (p.High - p.Low) / 2)));
 
         /// <summary>Options within a share of the range of a value, or the neighbouring levels.</summary>
         static IEnumerable<double> Nearby(Feature p, double at, double reach)
@@ -132,11 +133,14 @@ namespace Whyfun
             if (!p.Ordered) return Everywhere(p);
             if (p.Levels != null) return new[] { p.Clamp(at - 1), p.Clamp(at + 1) };
             double width = reach * (p.High - p.Low);
-            return Spread(p, at, p.Integer ? Math.Max(1, Math.Floor(width)) : width);
+            return Allowed(p, Spread(at, p.Integer ? Math.Max(1, Math.Floor(width)) : width));
         }
 
-        static IEnumerable<double> Spread(Feature p, double middle, double width) =>
-            Enumerable.Range(-10, 21).Select(k => middle + width * (k / 10.0)).Select(value =>
+        static IEnumerable<double> Spread(double middle, double width) =>
+            Enumerable.Range(-10, 21).Select(k => middle + width * (k / 10.0));
+
+        static IEnumerable<double> Allowed(Feature p, IEnumerable<double> values) =>
+            values.Select(value =>
                 p.Integer
                     ? Math.Min(Math.Max(Math.Floor(value + 0.5), Math.Ceiling(p.Low)), Math.Floor(p.High))
                     : p.Clamp(value));

@@ -130,7 +130,10 @@ namespace Whyfun
                     Id = id,
                     Games = new[] { reply?.Games.ElementAtOrDefault(game) ?? linked },
                     HostedGame = game,
-                    Back = Link.IsAddress(back.ToString()) ? back.ToString() : null,
+                    // Only the path is taken, so that a forged link cannot send the player to another site.
+                    Back = Link.IsAddress(back.ToString())
+                        ? new Uri(link.Server).GetLeftPart(UriPartial.Authority) + new Uri(back.ToString()).PathAndQuery
+                        : null,
                 });
             });
         }
