@@ -29,6 +29,8 @@ class Data:
 
     rows: int
     players: int
+    respondents: int
+    """The players who answered something, and did not only start a session."""
     notes: tuple[str, ...]
     """Every row dropped and value set aside."""
     quit: int | None
@@ -73,7 +75,7 @@ class Analysis:
     @property
     def provisional(self) -> bool:
         """Whether testers are still to come. Error rates hold for one look, at the end."""
-        return self.data.players < (self.study.planned_players or 0)
+        return self.data.respondents < (self.study.planned_players or 0)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, get_args
 
 from threadpoolctl import threadpool_limits
 
-from whyfun.analysis.distributions import describe
+from whyfun.analysis.distributions import count_respondents, describe
 from whyfun.analysis.results import Analysis, Data
 from whyfun.dataset import Dataset
 from whyfun.findings import find
@@ -44,6 +44,7 @@ def run_analysis(dataset: Dataset, effort: Effort, seed: int, work: Work) -> Ana
         data=Data(
             rows=len(dataset),
             players=dataset.player_count,
+            respondents=count_respondents(dataset),
             notes=dataset.notes,
             quit=None if dataset.quit is None else int(dataset.quit.sum()),
             first_known=dataset.first_known,

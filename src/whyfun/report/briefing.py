@@ -1,44 +1,19 @@
 """The answers that a designer reads first, on the page and in the terminal alike."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from whyfun.analysis import Analysis
-from whyfun.findings.results import Finding, Split
-from whyfun.recommend.results import Setting
+from whyfun.findings.results import Split
 from whyfun.report import sentences, wording
+from whyfun.report.cards import Card, Driver, advice_card, link_card, taste_card
 from whyfun.report.sentences import Voice
 from whyfun.report.wording import name, quoted, series, stressed
-from whyfun.study import Variable
 from whyfun.tables.wording import counted
 
 MOST_CARDS = 8
 MOST_LINES = 6
-MOST_REASONS = 3
-
-
-@dataclass(frozen=True)
-class Driver:
-    """A supported finding, with the way to speak of its outcome."""
-
-    voice: Voice
-    finding: Finding
-
-    @property
-    def by_taste_only(self) -> bool:
-        """Whether "who likes what" says all that there is to say."""
-        return not (self.finding.alone or self.finding.combines)
-
-
-@dataclass(frozen=True)
-class Card:
-    """One thing to do or know, with the reasons, and the finding to draw beside them."""
-
-    heading: str
-    lines: tuple[str, ...]
-    driver: Driver
-    split: Split | None = None
+MOST_TASTES = 4
 
 
 @dataclass(frozen=True)
@@ -71,7 +46,7 @@ class Briefing:
             for finding in found.findings
             if sentences.supported(finding)
         ]
-        self._drivers = sorted(drivers, key=_importance)
+        self._drivers = sorted(drivers, key=lambda driver: driver.importance, reverse=True)
 
     @property
     def headline(self) -> str:
@@ -100,23 +75,30 @@ class Briefing:
     def warnings(self) -> list[str]:
         """What must be known before anything else is believed."""
         analysis = self._analysis
-        warnings = [
-            sentences.dropout(self._variables, lost, finding)
-            for lost in analysis.findings.dropouts
-            for finding in lost.findings
-        ][:MOST_LINES]
-        if warnings:
-            warnings[-1] += (
-                " Those players' answers are missing, so a setting can look good just because the "
-                "players who disliked it left. Look into this first."
+        warnings = []
+        if losses := list(self.losses.values())[:MOST_LINES]:
+            warnings.append(
+                f"{stressed('Look at dropouts first.')} {' '.join(losses)} With those players' "
+                "answers missing, a setting can look good just because those who disliked it left."
             )
         if analysis.provisional:
             warnings.append(
-                f"{stressed('Provisional:')} {analysis.data.players:,} of the "
-                f"{analysis.study.planned_players:,} planned players have played. Every early look "
-                "is another chance of a false alarm, so wait for the rest before you act."
+                f"{stressed('Provisional:')} {analysis.data.respondents:,} of the "
+                f"{analysis.study.planned_players:,} planned players have answered. Each early "
+                "look is another chance of a false alarm, so wait for the rest before you act."
             )
         return warnings
+
+    @cached_property
+    def losses(self) -> dict[str, str]:
+        """A sentence for each parameter that predicts dropping out. Quitting comes first."""
+        losses: dict[str, str] = {}
+        for lost in sorted(self._analysis.findings.dropouts, key=lambda d: d.outcome is not None):
+            for finding in lost.findings:
+                losses.setdefault(
+                    finding.feature, sentences.dropout(self._variables, lost, finding)
+                )
+        return losses
 
     @property
     def outlooks(self) -> list[Outlook]:
@@ -149,8 +131,8 @@ class Briefing:
             if setting and (setting.change or (setting.evidence and not driver.by_taste_only)):
                 reasons.setdefault(driver.finding.feature, []).append(driver)
         cards = [
-            self._card(self._variables[key], self._settings[key], drivers)
-            for key, drivers in reasons.items()
+            advice_card(self._analysis, drivers)
+            for drivers in reasons.values()
             if drivers[0].voice.outcome.goal is not None
         ]
         cards.sort(key=lambda card: not self._settings[card.driver.finding.feature].change)
@@ -183,13 +165,16 @@ class Briefing:
     @cached_property
     def tastes(self) -> list[Card]:
         """Who likes what: one card for each parameter that acts differently for some players."""
-        splits = [(d, split) for d in self._drivers for split in d.finding.splits]
-        return [self._taste(driver, split) for driver, split in splits[:MOST_REASONS]]
+        strongest: dict[tuple[str, str], tuple[Driver, Split]] = {}
+        for driver in self._drivers:
+            for split in driver.finding.splits:
+                strongest.setdefault((driver.finding.feature, split.moderator), (driver, split))
+        return [taste_card(self._analysis, *taste) for taste in strongest.values()][:MOST_TASTES]
 
     @property
     def links(self) -> list[Card]:
         """Findings that give no advice: on traits, on telemetry, or on outcomes with no goal."""
-        return [self._link(driver) for driver in self._without_advice[:MOST_LINES]]
+        return [link_card(driver) for driver in self._without_advice[:MOST_LINES]]
 
     @property
     def unsaid(self) -> list[str]:
@@ -245,60 +230,6 @@ class Briefing:
             if next((v for v in ("driver", "unclear", "negligible") if v in verdicts), None)
             == verdict
         ]
-
-    def _card(self, parameter: Variable, setting: Setting, drivers: list[Driver]) -> Card:
-        values = stressed(sentences.advised(parameter, setting))
-        lines = [driver.voice.claim(driver.finding) for driver in drivers[:MOST_REASONS]]
-        if setting.change:
-            if self._analysis.recommendation.played_variant:
-                values = stressed(quoted(parameter, setting.value))
-            verb, preposition = ("Set", "to") if drivers[0].finding.causal else ("Try", "at")
-            heading = f"{verb} {name(parameter)} {preposition} {values}"
-        else:
-            heading = f"No need to change {name(parameter)}"
-            lines.append(f"No value is clearly better overall. About as good as any: {values}.")
-        return Card(heading, (*lines, *self._conflicts(parameter)), drivers[0])
-
-    def _conflicts(self, parameter: Variable) -> Iterator[str]:
-        for conflict in self._analysis.recommendation.conflicts:
-            if conflict.parameter == parameter.name:
-                wishes = [
-                    f"{quoted(parameter, best)} for {name(self._variables[outcome])}"
-                    for outcome, best in conflict.best_for.items()
-                ]
-                yield (
-                    f"{stressed('Your goals conflict here:')} the best value is {series(wishes)}. "
-                    "The advice weighs them by each outcome's weight in the study file."
-                )
-
-    def _link(self, driver: Driver) -> Card:
-        line = driver.voice.claim(driver.finding)
-        if driver.finding.role == "telemetry":
-            line += " It is measured in play, and is not a setting."
-        feature = name(self._variables[driver.finding.feature])
-        return Card(f"A link between {feature} and {name(driver.voice.outcome)}", (line,), driver)
-
-    def _taste(self, driver: Driver, split: Split) -> Card:
-        parameter = self._variables[driver.finding.feature]
-        own = {
-            kind.players: kind.parameters.get(parameter.name)
-            for kind in self._analysis.recommendation.player_types
-        }
-        lines = []
-        for players, effect in split.effects[:MOST_LINES]:
-            line = driver.voice.taste(driver.finding, players, effect)
-            if (setting := own.get(players)) and setting.change:
-                line += f" Give them {stressed(sentences.advised(parameter, setting))}."
-            lines.append(line)
-        moderator = name(self._variables[split.moderator])
-        heading = f"The effect of {name(parameter)} depends on the player's {moderator}"
-        return Card(heading, tuple(lines), driver, split)
-
-
-def _importance(driver: Driver) -> tuple[bool, bool, float, float]:
-    effect = driver.finding.effect
-    size = effect.standardized.low if effect else 0.0
-    return driver.voice.outcome.goal is None, not driver.finding.alone, -size, driver.finding.p
 
 
 def _once_a_group(drivers: list[Driver]) -> list[Driver]:

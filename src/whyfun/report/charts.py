@@ -66,8 +66,8 @@ class Curve:
     """A line, with its band and the data behind it. Heights count up from the foot."""
 
     label: str
-    points: list[tuple[float, float]]
-    band: Sequence[tuple[float, float]] = ()
+    points: str
+    band: str = ""
     dots: Sequence[tuple[float, float, str]] = ()
 
 
@@ -123,8 +123,9 @@ def effect_chart(
 ) -> Plot | Rows:
     """One effect, or one for each named type of player."""
     settings = effects[0][1].settings
-    words = [word for value in settings for word in wording.value(feature, value).split()]
-    crowded = feature.options and len(settings) * max(map(len, words), default=0) > LABEL_ROOM
+    listed = settings if feature.options else ()
+    words = [word for value in listed for word in wording.value(feature, value).split()]
+    crowded = len(listed) * max(map(len, words), default=0) > LABEL_ROOM
     if feature.kind == "choices" or crowded or len(settings) < 2:
         return _rows(feature, measure, effects, height)
     codes = [feature.encode(value) for _, effect in effects for value in effect.settings]
@@ -137,15 +138,15 @@ def effect_chart(
     curves = []
     for label, effect in effects:
         along = list(zip(map(place, effect.settings), effect.curve, strict=True))
-        band = [(x, height(p.low)) for x, p in along] + [
-            (x, height(p.high)) for x, p in along[::-1]
-        ]
+        line = _points((x, height(point.value)) for x, point in along)
+        below = _points((x, height(point.low)) for x, point in along)
+        above = _points((x, height(point.high)) for x, point in reversed(along))
         dots = [
             (place(seen.setting), height(seen.mean), _seen(measure, seen.mean, seen.rows))
             for seen in effect.observed
         ]
-        curves.append(Curve(label, [(x, height(p.value)) for x, p in along], band, dots))
-    across = [(place(value), wording.value(feature, value)) for value in settings]
+        curves.append(Curve(label, line, f"{below} {above}", dots))
+    across = [(place(value), wording.value(feature, value)) for value in listed]
     advised = current = None
     if advice and advice.change and len(effects) == 1:
         pad = 0.3 if feature.options or feature.integer else 0.01 * (width.high - width.low)
@@ -157,19 +158,22 @@ def effect_chart(
         current = place(feature.current)
     return Plot(
         curves,
-        across if feature.options else width.ticks(whole=feature.integer),
+        across or width.ticks(whole=feature.integer),
         height.ticks(shares=measure.kind != "mean"),
         advised,
         current,
     )
 
 
-def selection_curves(set_ups: Sequence["SetUp"]) -> Plot:
+def selection_curves(set_ups: Sequence["SetUp"], titles: dict[str, str]) -> Plot:
     """Each set-up's selection score against the number of features that it keeps."""
     points = [point for set_up in set_ups for point in set_up.curve]
     width = Scale(0.5, max(point.size for point in points) + 0.5)
     height = Scale.around([0, *(point.mcc for point in points)])
-    curves = [Curve("", [(width(p.size), height(p.mcc)) for p in s.curve]) for s in set_ups]
+    curves = [
+        Curve(titles[s.selection.method], _points((width(p.size), height(p.mcc)) for p in s.curve))
+        for s in set_ups
+    ]
     return Plot(curves, width.ticks(whole=True), height.ticks())
 
 
@@ -217,6 +221,10 @@ def _rows(
                 )
     ticks = scale.ticks(shares=measure.kind != "mean")
     return Rows(rows, ticks, [label for label, _ in effects], len(places) - len(shown))
+
+
+def _points(points: Iterable[tuple[float, float]]) -> str:
+    return " ".join(f"{x},{y}" for x, y in points)
 
 
 def _seen(measure: Measure, mean: float, rows: int) -> str:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from whyfun.analysis import Analysis
 from whyfun.findings.results import Effect, Finding, Split
 from whyfun.report import charts, sentences, wording
+from whyfun.report.cards import MOST_TYPES
 from whyfun.report.charts import Plot, Rows, Scale
 from whyfun.report.sentences import Voice
-
-MOST_TYPES = 6
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from whyfun.analysis import Analysis
-from whyfun.report.briefing import Briefing, Card
+from whyfun.report.briefing import Briefing
+from whyfun.report.cards import Card
 from whyfun.report.wording import plain
 from whyfun.tables.wording import counted
 

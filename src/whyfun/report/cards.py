@@ -1,0 +1,103 @@
+"""The first screen's cards: what to set, who likes what, and what else goes with an outcome."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from whyfun.analysis import Analysis
+from whyfun.findings.results import Finding, Split
+from whyfun.report.sentences import Voice, advised
+from whyfun.report.wording import name, quoted, series, stressed
+from whyfun.study import Variable
+
+MOST_REASONS = 3
+MOST_TYPES = 6
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A supported finding, with the way to speak of its outcome."""
+
+    voice: Voice
+    finding: Finding
+
+    @property
+    def feature(self) -> Variable:
+        return self.voice.analysis.variables[self.finding.feature]
+
+    @property
+    def by_taste_only(self) -> bool:
+        """Whether "who likes what" says all that there is to say."""
+        return not (self.finding.alone or self.finding.combines)
+
+    @property
+    def importance(self) -> tuple[bool, bool, float]:
+        """Goals before other outcomes, own effects before interactions, then the surely large."""
+        size = self.finding.effect.standardized.low if self.finding.effect else 0.0
+        return self.voice.outcome.goal is not None, self.finding.alone, size
+
+
+@dataclass(frozen=True)
+class Card:
+    """One thing to do or know, with the reasons, and the finding to draw beside them."""
+
+    heading: str
+    lines: tuple[str, ...]
+    driver: Driver
+    split: Split | None = None
+
+
+def advice_card(analysis: Analysis, drivers: Sequence[Driver]) -> Card:
+    """What to do with one parameter, from its findings, the most important first."""
+    parameter = drivers[0].feature
+    setting = analysis.recommendation.parameters[parameter.name]
+    values = stressed(advised(parameter, setting))
+    lines = [driver.voice.claim(driver.finding) for driver in drivers[:MOST_REASONS]]
+    if setting.change:
+        if analysis.recommendation.played_variant:
+            values = stressed(quoted(parameter, setting.value))
+        verb, preposition = ("Set", "to") if drivers[0].finding.causal else ("Try", "at")
+        heading = f"{verb} {name(parameter)} {preposition} {values}"
+    else:
+        heading = f"No need to change {name(parameter)}"
+        lines.append(f"No value is clearly better overall. About as good as any: {values}.")
+    return Card(heading, (*lines, *_conflicts(analysis, parameter)), drivers[0])
+
+
+def taste_card(analysis: Analysis, driver: Driver, split: Split) -> Card:
+    """What one parameter does for each type of player, and what to give them."""
+    parameter = driver.feature
+    own = {
+        kind.players: kind.parameters.get(parameter.name)
+        for kind in analysis.recommendation.player_types
+    }
+    lines = []
+    for players, effect in split.effects[:MOST_TYPES]:
+        line = driver.voice.taste(driver.finding, players, effect)
+        if (setting := own.get(players)) and setting.change and effect.change.low > 0:
+            line += f" Give them {stressed(advised(parameter, setting))}."
+        lines.append(line)
+    moderator = name(analysis.variables[split.moderator])
+    heading = f"The effect of {name(parameter)} depends on the player's {moderator}"
+    return Card(heading, tuple(lines), driver, split)
+
+
+def link_card(driver: Driver) -> Card:
+    """A finding from which no advice follows."""
+    line = driver.voice.claim(driver.finding)
+    if driver.finding.role == "telemetry":
+        line += " It is measured in play, and is not a setting."
+    heading = f"A link between {name(driver.feature)} and {name(driver.voice.outcome)}"
+    return Card(heading, (line,), driver)
+
+
+def _conflicts(analysis: Analysis, parameter: Variable) -> Iterator[str]:
+    for conflict in analysis.recommendation.conflicts:
+        if conflict.parameter == parameter.name:
+            wishes = [
+                f"{quoted(parameter, best)} for {name(analysis.variables[outcome])}"
+                for outcome, best in conflict.best_for.items()
+            ]
+            yield (
+                f"{stressed('Your goals conflict here:')} the best value is {series(wishes)}. "
+                "To favour one, give its outcome more weight in the study file."
+            )
