@@ -12,6 +12,7 @@ from whyfun.cli.assign import assign
 from whyfun.cli.data import data, exclude, forget
 from whyfun.cli.demo import demo
 from whyfun.cli.init import init
+from whyfun.cli.plan import plan
 from whyfun.cli.play import play
 from whyfun.cli.serve import serve
 from whyfun.cli.simulate import simulate
@@ -23,6 +24,7 @@ COMMANDS: list[Callable[..., None]] = [
     demo,
     play,
     init,
+    plan,
     assign,
     serve,
     data,

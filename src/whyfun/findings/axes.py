@@ -1,6 +1,7 @@
 """Features as places on a grid, so that every shape of every kind of feature is a table."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -52,7 +53,7 @@ class Axis:
     def unordered(self) -> bool:
         return self.variable.kind == "choices"
 
-    @property
+    @cached_property
     def places(self) -> Ints:
         """The places that the data can speak for: any number in range, but only levels seen."""
         return np.flatnonzero(self.shares > 0 if self.variable.options else self.shares >= 0)

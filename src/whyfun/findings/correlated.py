@@ -32,7 +32,7 @@ def correlate(sample: Sample) -> Correlations:
 
     tested = [n for n, a in enumerate(sample.axes) if a.acts or a.variable.role == "trait"]
     roles = np.array([sample.axes[axis].variable.role for axis in tested])
-    chance = np.array([4.5 if sample.drawn(axis) else 2.8 for axis in tested])
+    chance = _beyond_chance(sample)[tested]
     needed = np.maximum(chance / np.sqrt(counts[tested]), TOGETHER).clip(max=0.9)
     excess = strength[np.ix_(tested, tested)] - np.maximum.outer(needed, needed)
     excess[(roles[:, None] != roles) | np.eye(len(tested), dtype=bool)] = -np.inf
@@ -47,6 +47,11 @@ def correlate(sample: Sample) -> Correlations:
     return Correlations(strength, counts, tuple(tuple(sorted(group)) for group in groups.values()))
 
 
+def _beyond_chance(sample: Sample) -> Floats:
+    """The z-score at which each axis's correlations count. A drawn one should have none."""
+    return np.where(sample.drawn, 4.5, 2.8)
+
+
 def adjusters(
     sample: Sample, found: Correlations, axis: int, allowed: Floats, mates: tuple[int, ...]
 ) -> list[int]:
@@ -56,8 +61,8 @@ def adjusters(
     held fixed. Choosing on both counts keeps a test valid where either choice misses one.
     """
     counts = np.minimum(found.counts, found.counts[axis])
-    beyond_chance = found.strength[axis] * np.sqrt(counts) > (4.5 if sample.drawn(axis) else 2.8)
-    drawn = np.array([sample.drawn(other) for other in range(len(sample.axes))])
+    beyond_chance = found.strength[axis] * np.sqrt(counts) > _beyond_chance(sample)[axis]
+    drawn = sample.drawn
     chosen = (beyond_chance | ((allowed > 0.5) & ~drawn & ~drawn[axis])) & ~np.isnan(allowed)
     others = [int(n) for n in np.argsort(-found.strength[axis], kind="stable") if chosen[n]]
     # Past a third of the evidence, adjusting would leave too little to test with.

@@ -8,7 +8,6 @@ from scipy.special import expit, ndtri
 from whyfun.findings.effects import estimate, player_types
 from whyfun.findings.examine import Examination
 from whyfun.findings.results import Finding, Interval, Split, Verdict
-from whyfun.findings.sample import Sample
 from whyfun.findings.verdicts import FALSE_DISCOVERY_RATE, Decision
 from whyfun.study import Variable
 
@@ -67,7 +66,7 @@ def _finding(
         verdict=verdict,
         p=decision.p,
         q=decision.q,
-        causal=causal and found.sample.drawn(number),
+        causal=causal and bool(found.sample.drawn[number]),
         effect=effect,
         reason=None if effect else ONLY_MODERATES,
         splits=tuple(split for split in splits if split.effects),
@@ -105,7 +104,7 @@ def more_players(found: Examination, findings: Sequence[Finding], tests: int) ->
 
 def first_game_wins(found: Examination) -> Interval:
     """The order effect: how often the first game wins, once the games' merits are taken out."""
-    sample: Sample = found.sample
+    sample = found.sample
     response, link = sample.response, found.fit.link
     compared = sample.signs[:, 1] < 0
     wins = response.measured[response.bins][compared]

@@ -5,6 +5,7 @@ hug zero, and call a feature negligible on no evidence.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.special import expit
@@ -16,9 +17,9 @@ from whyfun.findings.examine import Examination
 from whyfun.findings.results import Effect, Interval, Observed, PlayerType, Shape
 from whyfun.findings.sample import Sample
 
-DRAWS = 500
+DRAWS = 400
 MAIN_SHAPE = 0.45
-OTHER_SHAPES = 0.07
+OTHER_SHAPES = 0.1
 """Prior deviations: of one shape that dominates the curve, and of all the others together."""
 NEGLIGIBLE = 0.1
 OBSERVED_BINS = 6
@@ -32,9 +33,12 @@ class Estimate:
     """Whether no two settings differ by a tenth of a deviation, as far as the intervals reach."""
 
 
-def interval(draws: Floats) -> Interval:
-    low, high = np.quantile(draws, [0.05, 0.95])
-    return Interval(float(np.clip(draws.mean(), low, high)), float(low), float(high))
+def intervals(draws: Floats) -> tuple[Interval, ...]:
+    """The mean and the central 90% of each column of (draws, quantities)."""
+    tail = round(0.05 * (len(draws) + 1)) - 1
+    low, high = np.sort(draws.T)[:, [tail, -1 - tail]].T
+    means = np.minimum(np.maximum(draws.mean(axis=0), low), high)
+    return tuple(map(Interval, means.tolist(), low.tolist(), high.tolist()))
 
 
 def estimate(
@@ -61,8 +65,8 @@ def estimate(
         shares = axis.shares[axis.places]
         link = response.link(latent.mean(axis=0), shares, rows)
         count = len(sample) if rows is None else rows.sum()
-        size = len(sample) / (len(sample.noise.starts) - 1)
-        level = np.sqrt(noise * (1 + sample.noise.block_ratio * size) / count)
+        size, ratio = len(sample) / (len(sample.noise.starts) - 1), sample.noise.block_ratio
+        level = np.sqrt((1 + ratio * size) / (1 + ratio) / count)
         curves = link.expect(response.measured, latent + rng.normal(0, level, (DRAWS, 1)))
         deviation = response.deviation(response.measured)
 
@@ -72,26 +76,27 @@ def estimate(
     ends = [0, len(mean) - 1]
     worst, best = widest if supported or axis.unordered else sorted(ends, key=mean.__getitem__)
     change = curves[:, best] - curves[:, worst]
-    low, high = np.quantile(curves, [0.05, 0.95], axis=0)
-    effect = Effect(
-        shape=_shape(mean, worst, best, axis),
-        worst=axis.value(axis.places[worst]),
-        best=axis.value(axis.places[best]),
-        at_worst=float(mean[worst]),
-        at_best=float(mean[best]),
-        change=interval(change),
-        standardized=interval(change / deviation),
-        settings=tuple(map(axis.value, axis.places)),
-        curve=tuple(map(Interval, mean.clip(low, high).tolist(), low.tolist(), high.tolist())),
-        observed=_observed(sample, axis, rows),
-    )
     # On the latent scale too: a share of middle answers can stand still while all answers move.
     reaches = [
-        effect.standardized,
-        interval((curves[:, widest[1]] - curves[:, widest[0]]) / deviation),
+        change / deviation,
+        np.diff(curves[:, widest]) / deviation,
+        np.diff(latent[:, _extremes(latent.mean(axis=0), axis)]),
     ]
-    reaches.append(interval(np.diff(latent[:, _extremes(latent.mean(axis=0), axis)])))
-    return Estimate(effect, all(max(-r.low, r.high) < NEGLIGIBLE for r in reaches))
+    own_terms, *standardized = intervals(np.column_stack([change, *reaches]))
+    settings = tuple(map(axis.value, axis.places.tolist()))
+    effect = Effect(
+        shape=_shape(mean, worst, best, axis),
+        worst=settings[worst],
+        best=settings[best],
+        at_worst=float(mean[worst]),
+        at_best=float(mean[best]),
+        change=own_terms,
+        standardized=standardized[0],
+        settings=settings,
+        curve=intervals(curves),
+        observed=_observed(sample, axis, rows),
+    )
+    return Estimate(effect, all(max(-r.low, r.high) < NEGLIGIBLE for r in standardized))
 
 
 def player_types(sample: Sample, moderator: int) -> list[tuple[PlayerType, Bools]]:
@@ -99,17 +104,22 @@ def player_types(sample: Sample, moderator: int) -> list[tuple[PlayerType, Bools
     axis = sample.axes[moderator]
     codes = axis.codes[:, 0]
     known = codes < len(axis.grid)
-    kinds: list[tuple[Bools, None | str]] = [(codes == place, None) for place in axis.places]
-    if not axis.variable.options:
-        below = np.cumsum(np.bincount(codes[known])) / known.sum()
-        lower = codes <= np.abs(below[:-1] - 0.5).argmin()
-        kinds = [(lower, "low"), (known & ~lower, "high")]
+    kinds: list[tuple[Bools, Literal["low", "high"] | None]]
+    if axis.variable.options:
+        kinds = [(codes == place, None) for place in axis.places]
+    else:
+        # By each player's mean, since a style is measured anew in every pair.
+        totals, counts = (np.bincount(sample.players, w) for w in (codes * known, known))
+        means = (totals / counts.clip(1))[sample.players]
+        values, ties = np.unique(means[known], return_counts=True)
+        lower = means <= values[np.abs(ties.cumsum() / known.sum() - 0.499).argmin()]
+        kinds = [(known & lower, "low"), (known & ~lower, "high")]
     types = []
     for rows, side in kinds:
         players = len(np.unique(sample.players[rows]))
         if players >= LEAST_PLAYERS_OF_A_TYPE:
             value = axis.value(int(np.median(codes[rows])))
-            types.append((PlayerType(axis.name, value, side, players), rows))  # type: ignore[arg-type]
+            types.append((PlayerType(axis.name, value, side, players), rows))
     return types
 
 
@@ -133,7 +143,7 @@ def _draw(scores: Floats, information: Floats, prior: Floats, rng: np.random.Gen
     precision = precision + 1 / MAIN_SHAPE**2
     factors = np.log(prior + 1e-300) + (left**2 / precision - np.log(precision)) / 2
     chances = np.exp(factors - factors.max())
-    chosen = rng.choice(len(prior), DRAWS, p=chances / chances.sum())
+    chosen = np.repeat(np.arange(len(prior)), rng.multinomial(DRAWS, chances / chances.sum()))
     main = np.zeros((DRAWS, len(prior)))
     main[np.arange(DRAWS), chosen] = rng.normal(
         (left / precision)[chosen], precision[chosen] ** -0.5
@@ -147,9 +157,10 @@ def _extremes(mean: Floats, axis: Axis) -> list[int]:
     extremes = [int(mean.argmin()), int(mean.argmax())]
     if axis.unordered:
         return extremes
+    span = mean[extremes[1]] - mean[extremes[0]]
     for which, place in enumerate(extremes):
         end = min((0, len(mean) - 1), key=lambda end: abs(mean[end] - mean[place]))
-        if abs(mean[end] - mean[place]) < 0.12 * np.ptp(mean):
+        if abs(mean[end] - mean[place]) < 0.12 * span:
             extremes[which] = end
     return extremes
 

@@ -7,8 +7,12 @@ from scipy.special import ndtr
 
 from whyfun.arrays import Floats, Ints
 from whyfun.findings.redraw import Redraw, by_flipping, by_permuting, p_value
-from whyfun.findings.sample import Sample, incidence
+from whyfun.findings.sample import Sample, total
 from whyfun.findings.units import Units, effective_count, units_of
+
+LEFT_OVER = 0.007
+"""The correlation that a feature may still owe to others after they are held fixed. In a huge
+table, it would otherwise pass for an effect."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +123,7 @@ def _product_share(sample: Sample, axis: int) -> float:
 def _noise(redraw: Redraw, prior: Floats, information: Floats) -> float:
     """The units' scatter, less the part that is the effect itself."""
     mains = slice(len(prior))
-    scatter = prior @ redraw.variances[mains] / max(prior @ information.diagonal(), 1e-9)
+    scatter = prior @ redraw.variances[mains] / max(float(prior @ information.diagonal()), 1e-9)
     unexplained = max(1 - np.max(redraw.observed[mains] ** 2) / redraw.units, 0.02)
     # Few units give a rough variance: widen as Student's t does.
     return float(scatter * unexplained * (1 + 3 / max(redraw.units - 2, 0.5)))
@@ -145,20 +149,21 @@ class _Test:
 
     def permuting(self, units: Units) -> Redraw:
         sample, feature = self.sample, self.sample.axes[self.axis]
-        members = incidence(units.numbers, np.ones_like(sample.signs)).T
         sizes = np.bincount(units.numbers.ravel())
         # Scaled so, units of any size have residuals of one variance, and can be exchanged.
         root = np.sqrt(sizes / (1 + units.ratio * sizes))[:, None]
 
-        totals = incidence(units.numbers, sample.signs * self.weighed[:, None]).T
-        residuals = np.column_stack([totals.sum(axis=1), (totals @ self.context)[:, self.partners]])
+        context = np.column_stack([np.ones(len(sample)), self.context[:, self.partners]])
+        residuals = total(units.numbers, sample.signs * self.weighed[:, None], context)
         codes = np.empty(len(sizes), dtype=np.int64)
         codes[units.numbers] = feature.codes
         held = np.ones((len(sizes), 1 + len(self.held)))
         if sample.pairwise:
             held[units.numbers, 1:] = sample.leads[:, :, self.held]
         elif len(self.held):
-            held[:, 1:] = members @ sample.leads[:, 0, self.held] / sizes[:, None]
+            held[:, 1:] = total(
+                units.numbers, 1 / sizes[units.numbers], sample.leads[:, 0, self.held]
+            )
         directions, strengths, _ = np.linalg.svd(held * root, full_matrices=False)
         directions = directions[:, strengths > 1e-6 * strengths[0]]
 
@@ -174,12 +179,11 @@ class _Test:
         sample = self.sample
         own = sample.row_leads[:, sample.leads_of(self.axis)][:, : self.leads]
         own = adjust(sample, self.held, own)
-
-        def total(weights: Floats, matrix: Floats) -> Floats:
-            return np.asarray(incidence(units.numbers, weights).T @ matrix)
-
-        products = [total(self.weighed * lead, self.context)[:, self.partners] for lead in own.T]
-        contributions = np.hstack([total(self.weighed, columns), *products])
+        weighed = self.weighed[:, None]
+        products = [total(units.numbers, weighed * lead[:, None], self.context) for lead in own.T]
+        contributions = np.hstack(
+            [total(units.numbers, weighed, columns), *(each[:, self.partners] for each in products)]
+        )
         typical = np.mean(self.weighed**2) * np.sum(own**2, axis=0)
         least = np.append(expected / 2, np.repeat(typical / 8, len(self.partners)))
         redraw = by_flipping(contributions, least, self.seed)
@@ -187,8 +191,8 @@ class _Test:
 
 
 def _discount(redraw: Redraw, held: int, freedom: int) -> Redraw:
-    """Residuals are smaller than the noise by the degrees of freedom that adjusting took."""
-    left = max(1 - held / max(freedom, 1), 1e-6)
+    """Allow for adjusting: it uses up degrees of freedom, and it never removes quite everything."""
+    left = max(1 - held / max(freedom, 1), 1e-6) / (1 + (held > 0) * freedom * LEFT_OVER**2)
     return replace(
         redraw, observed=redraw.observed * np.sqrt(left), variances=redraw.variances / left
     )

@@ -19,9 +19,13 @@ class Link:
     def expect(self, values: Floats, effects: Floats) -> Floats:
         """The expected value, given one for each bin, at each of `effects` (any shape)."""
         # Tabulated, since there are far more effects than the curve has bends.
-        grid = np.linspace(effects.min(), effects.max() + 1e-9, 200)
+        low = effects.min()
+        step = (effects.max() - low + 1e-9) / 127
+        grid = low + step * np.arange(129)
         curve = values[0] + expit(self.slope * grid[:, None] - self.cuts) @ np.diff(values)
-        return np.asarray(np.interp(effects, grid, curve))
+        positions = (effects - low) / step
+        places = positions.astype(np.int64)
+        return np.asarray(curve[places] + (positions - places) * np.diff(curve)[places])
 
 
 def calibrate(counts: Floats, scores: Floats, effects: Floats, shares: Floats) -> Link:

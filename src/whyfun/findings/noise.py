@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -67,7 +68,8 @@ class Noise:
         ratio = _variant_ratio(joint, len(commonest), len(answers))
 
         gram[own, own] += np.eye(len(commonest)) / ratio
-        return replace(self, absorbed=absorbed, inverse=np.linalg.inv(gram), variant_ratio=ratio)
+        inverse = np.asarray(np.linalg.inv(gram), dtype=float)
+        return replace(self, absorbed=absorbed, inverse=inverse, variant_ratio=ratio)
 
     def _own_gram(self, absorbed: sparse.csr_array) -> Floats:
         sizes = np.diff(self.starts)
@@ -88,7 +90,7 @@ class Noise:
         """The block starts of each chunk of rows, with its end."""
         marks = np.searchsorted(self.starts, np.arange(0, self.starts[-1], CHUNK_ROWS))
         edges = np.unique(np.append(marks, len(self.starts) - 1))
-        return (self.starts[a : b + 1] for a, b in zip(edges[:-1], edges[1:], strict=True))
+        return (self.starts[a : b + 1] for a, b in pairwise(edges))
 
 
 def make_noise(blocks: Ints, controls: Floats, answers: Floats) -> Noise:
@@ -98,7 +100,8 @@ def make_noise(blocks: Ints, controls: Floats, answers: Floats) -> Noise:
     controls = np.ascontiguousarray(directions[:, strengths > 1e-8 * strengths[0]])
     ratio = _block_ratio(starts, answers - controls @ (controls.T @ answers))
     noise = Noise(starts, ratio, controls, controls, np.eye(controls.shape[1]))
-    return replace(noise, inverse=np.linalg.inv(controls.T @ noise._weigh_blocks(controls, starts)))
+    gram = controls.T @ noise._weigh_blocks(controls, starts)
+    return replace(noise, inverse=np.asarray(np.linalg.inv(gram), dtype=float))
 
 
 def _block_ratio(starts: Ints, answers: Floats) -> float:
@@ -107,7 +110,7 @@ def _block_ratio(starts: Ints, answers: Floats) -> float:
     if len(sizes) < 2 or rows - len(sizes) < 2:
         return 0.0
     between = float(np.sum(np.add.reduceat(answers, starts[:-1]) ** 2 / sizes))
-    within = max((answers @ answers - between) / (rows - len(sizes)), 0.01)
+    within = max((float(answers @ answers) - between) / (rows - len(sizes)), 0.01)
     typical = (rows - sizes @ sizes / rows) / (len(sizes) - 1)
     return float(max(0.0, (between / (len(sizes) - 1) / within - 1) / typical))
 

@@ -23,7 +23,7 @@ class Response:
     variable: Variable
     measure: Measure
     scores: Floats
-    """(rows,) Rank-normal, with mean 0 and variance 1."""
+    """(rows,) About normal, with mean 0 and variance 1."""
     bins: Ints
     """(rows,)"""
     bin_scores: Floats
@@ -95,12 +95,25 @@ def make_response(outcome: Variable, answers: Floats) -> Response:
         if len(counts) > MOST_BINS:
             tail = max(1, len(answers) // 1000)
             tame = answers.clip(*np.sort(answers)[[tail, -tail - 1]])
+        scores = _natural_scores(tame, scores)
         values = np.bincount(bins, tame) / np.bincount(bins)
         measure, measured = Measure("mean"), values
     seen = np.unique(bins)
     means = np.bincount(bins, scores)[seen] / np.bincount(bins)[seen]
     bin_scores = np.interp(np.arange(len(values)), seen, means)
     return Response(outcome, measure, scores, bins, bin_scores, values, measured)
+
+
+def _natural_scores(numbers: Floats, rank_scores: Floats) -> Floats:
+    """The numbers themselves, or their logarithms, if either is about symmetric and light-tailed.
+
+    Effects most likely add up on such a scale, and ranking would bend them into interactions.
+    """
+    for scale in [numbers, *([np.log(numbers)] if numbers.min() > 0 else [])]:
+        scores = (scale - scale.mean()) / scale.std()
+        if abs(np.mean(scores**3)) < 0.4 and np.mean(scores**4) < 3.6:
+            return np.asarray(scores)
+    return rank_scores
 
 
 def _number_bins(counts: Ints) -> Ints:
@@ -115,7 +128,7 @@ def _number_bins(counts: Ints) -> Ints:
     starts, last = [], 0
     for place in np.flatnonzero(np.diff(bins)):
         if min(ends[place] - last, total - ends[place]) >= LEAST_IN_BIN:
-            starts.append(place + 1)
+            starts.append(int(place) + 1)
             last = ends[place]
     return np.digitize(np.arange(len(counts)), starts or [len(counts) // 2])
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from whyfun.arrays import Floats, Ints
+from whyfun.arrays import Bools, Floats, Ints
 from whyfun.dataset import Dataset
 from whyfun.findings.axes import Axis
 from whyfun.findings.noise import Noise, make_noise
@@ -43,8 +43,10 @@ class Sample:
     def pairwise(self) -> bool:
         return bool(self.signs.shape[1] == 2)
 
-    def drawn(self, axis: int) -> bool:
-        return self.randomized and self.axes[axis].is_parameter
+    @cached_property
+    def drawn(self) -> Bools:
+        """(axes,) Whether each is a randomised parameter."""
+        return np.array([self.randomized and axis.is_parameter for axis in self.axes])
 
     def leads_of(self, axis: int) -> slice:
         return slice(self.lead_starts[axis], self.lead_starts[axis + 1])
@@ -93,6 +95,13 @@ def incidence(units: Ints, weights: Floats) -> sparse.csr_array:
     layout = (weights.ravel(), units.ravel(), np.arange(0, rows * games + 1, games))
     # SciPy sorts the entries in place, so it must have its own.
     return sparse.csr_array(layout, shape=(rows, units.max() + 1), copy=True)
+
+
+def total(units: Ints, weights: Floats, columns: Floats) -> Floats:
+    """(units, columns) The sum of each unit's (rows, columns), by (rows, games) weights."""
+    if np.array_equal(units, np.arange(len(units))[:, None]):
+        return weights * columns
+    return np.asarray(incidence(units, weights).T @ columns)
 
 
 def renumber(labels: Ints) -> Ints:

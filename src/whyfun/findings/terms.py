@@ -27,7 +27,7 @@ def product_prior(sample: Sample) -> Floats:
         partner = 1.0 if axis.moderates else 0.2 * axis.is_parameter
         as_partner.append(partner * (even if axis.unordered else first))
     prior = np.outer(np.concatenate(as_parameter), np.concatenate(as_partner))
-    return prior * (sample.lead_owners[:, None] != sample.lead_owners)
+    return np.where(sample.lead_owners[:, None] == sample.lead_owners, 0.0, prior)
 
 
 @dataclass(frozen=True, eq=False)

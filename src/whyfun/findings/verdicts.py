@@ -9,6 +9,8 @@ from whyfun.arrays import Floats
 from whyfun.findings.examine import Examination
 
 FALSE_DISCOVERY_RATE = 0.1
+FIRST_ROUND_SHARE = 0.9
+"""The rest of the error budget is for naming a group's members and a driver's partners."""
 TELEMETRY_SHARE = 0.2
 TRAIT_WEIGHT = 0.6
 """A parameter is what the designer can act on, so it gets more of the error budget."""
@@ -56,13 +58,16 @@ def decide(examinations: Sequence[Examination]) -> list[dict[int, Decision]]:
     share = TELEMETRY_SHARE if 0 < telemetry.sum() < len(tests) else float(telemetry.any())
     for family, budget in ((telemetry, share), (~telemetry, 1 - share)):
         if family.any():
-            q[family] = (q_values(p[family], weights[family]) / budget).clip(max=1)
+            q[family] = (q_values(p[family], weights[family]) / budget / FIRST_ROUND_SHARE).clip(
+                max=1
+            )
 
     decisions: list[dict[int, Decision]] = [{} for _ in examinations]
     for (n, group), group_q in zip(tests, q.tolist(), strict=True):
         own = {axis: examinations[n].evidence[axis].p for axis in group}
         # If a group passes, one member matters, so only the others can be named falsely.
-        rivals = len(group) - (len(group) > 2)
+        # Nor does a p above 0.05 ever pass, however few features there are.
+        rivals = max(len(group) - 1, 2)
         members = {a: Decision(p, min(1.0, max(group_q, p * rivals))) for a, p in own.items()}
         if group_q <= FALSE_DISCOVERY_RATE and not any(m.driver for m in members.values()):
             for member in members.values():

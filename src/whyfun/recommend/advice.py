@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyfun.arrays import Ints
+from whyfun.arrays import Floats, Ints
 from whyfun.dataset import Dataset
 from whyfun.findings import Findings, Fits
 from whyfun.findings.axes import Axis
-from whyfun.findings.effects import interval, player_types
+from whyfun.findings.effects import intervals, player_types
 from whyfun.findings.results import Finding, PlayerType
 from whyfun.recommend.optimum import Space, clearly_worse, make_space, optimise, total_worth
 from whyfun.recommend.results import Conflict, Gain, Recommendation, Setting, TypeSettings
@@ -128,19 +128,19 @@ def typical_value(axis: Axis) -> Value:
     return axis.value(int(middle))
 
 
-def _untested(variable: Variable, values: np.ndarray) -> Setting:
+def _untested(variable: Variable, values: Floats) -> Setting:
     """A parameter that never varied stays what it was."""
     seen = values[~np.isnan(values)]
     value = variable.current
     if value is None:
-        value = variable.decode(seen[0] if len(seen) else np.mean(variable.range or 0.0))
+        value = variable.decode(seen[0] if len(seen) else sum(variable.range or (0, 0)) / 2)
     return Setting(value, value, value, change=False, evidence=False, baseline=variable.current)
 
 
 def _gain(goal: Surface, baseline: Places, after: Places) -> Gain:
     """A posterior interval, which needs no further allowance for the choice of the best."""
-    start, end = goal.measure(baseline)[:, 0], goal.measure(after)[:, 0]
-    return Gain(float(start.mean()), float(end.mean()), interval(end - start))
+    start, end = goal.measure(baseline), goal.measure(after)
+    return Gain(float(start.mean()), float(end.mean()), intervals(end - start)[0])
 
 
 def _drivers(findings: Findings, outcome: str) -> dict[str, Finding]:

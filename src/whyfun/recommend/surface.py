@@ -78,15 +78,14 @@ def make_surface(fit: Fit) -> Surface:
     }
     products = []
     first = len(terms.prior) - len(terms.products)
-    for leads, draws in zip(terms.products, fit.draws[:, first:].T, strict=True):
-        # A product that hardly ever enters the model costs time and changes nothing.
-        if np.mean(draws != 0) >= 0.02:
-            owners = sample.lead_owners[leads]
-            tables = {
-                sample.axes[axis].name: sample.axes[axis].shapes[:, lead - sample.lead_starts[axis]]
-                for axis, lead in zip(owners, leads, strict=True)
-            }
-            products.append(Product(tables, draws))
+    # A product that hardly ever enters the model costs time and changes nothing.
+    for product in np.flatnonzero(np.mean(fit.draws[:, first:] != 0, axis=0) >= 0.02):
+        leads = terms.products[product]
+        tables = {
+            sample.axes[axis].name: sample.axes[axis].shapes[:, lead - sample.lead_starts[axis]]
+            for axis, lead in zip(sample.lead_owners[leads], leads, strict=True)
+        }
+        products.append(Product(tables, fit.draws[:, first + product].copy()))
 
     link = fit.link
     if not sample.pairwise:

@@ -1,0 +1,46 @@
+"""`plan` against what the analysis then finds."""
+
+import numpy as np
+import pytest
+
+import whyfun
+from whyfun.cli import main
+from whyfun.plan import SIZES, plan
+from whyfun.simulate import Planted, World, simulate
+
+STUDY = """
+randomized = true
+[parameters]
+x = { range = [0, 1] }
+z = { range = [0, 1] }
+[outcomes]
+fun = { label = "[bold]Fun", levels = [1, 2, 3, 4], goal = "max" }
+"""
+
+
+@pytest.fixture
+def study(tmp_path):
+    path = tmp_path / "study.toml"
+    path.write_text(STUDY)
+    return path
+
+
+def test_the_planned_number_of_testers_finds_the_effect_about_as_often_as_promised(study):
+    planned = plan(study)
+    small, medium, large = (planned.players("fun", size, 0.6) for size in SIZES.values())
+    assert small > medium > large
+    world = World(whyfun.Study.load(study), (Planted("fun", "x", 0.3 / np.sqrt(1 - 0.3**2)),))
+    found = []
+    for seed in range(100):
+        result = whyfun.analyze(simulate(world, medium, seed).frame(), study, "quick", jobs=1)
+        findings = result.findings.outcomes["fun"].findings
+        found.append(any(f.feature == "x" and f.verdict == "driver" for f in findings))
+    assert np.mean(found) == pytest.approx(0.6, abs=0.13)
+
+
+def test_the_command_prints_both_tables(study, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["plan", str(study)])
+    printed = capsys.readouterr().out
+    assert "Medium effect" in printed
+    assert "[bold]Fun" in printed
