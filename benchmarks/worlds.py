@@ -129,10 +129,12 @@ def make_world(rng: np.random.Generator, kind: str = "assumed") -> World:
     centre = reference[:, trait].mean()
     raw.append(lambda x: (x[:, crossed] - 0.5) * (x[:, trait] - centre))
     sizes = rng.uniform(0.7, 1.3, 4)
-    terms = [
-        lambda x, f=f, mean=f(reference).mean(), scale=size / f(reference).std(): (
-            (f(x) - mean) * scale
-        )
-        for f, size in zip(raw, sizes / np.linalg.norm(sizes), strict=True)
-    ]
+    sizes /= np.linalg.norm(sizes)
+    terms = [_scaled(term, size, reference) for term, size in zip(raw, sizes, strict=True)]
     return World(terms, frozenset(FEATURES[n] for n in (*alone, crossed, trait)), reference)
+
+
+def _scaled(term: Callable, size: float, reference: np.ndarray) -> Callable:
+    """The term with mean 0 and this standard deviation."""
+    mean, deviation = term(reference).mean(), term(reference).std()
+    return lambda features: (term(features) - mean) * size / deviation
