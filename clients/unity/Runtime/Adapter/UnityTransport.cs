@@ -36,10 +36,13 @@ namespace Whyfun
             {
                 bool answered = request.result == UnityWebRequest.Result.Success
                     || request.result == UnityWebRequest.Result.ProtocolError;
-                if (answered)
-                    exchange.Complete((int)request.responseCode, request.downloadHandler.text, request.GetResponseHeader("Retry-After"));
-                else
+                if (!answered)
+                {
                     exchange.Fail(Explain(request.error));
+                    return;
+                }
+                string retryAfter = request.GetResponseHeader("Retry-After");
+                exchange.Complete((int)request.responseCode, request.downloadHandler.text, retryAfter);
             }
         }
 

@@ -100,7 +100,8 @@ namespace Whyfun
         public Values Adapt(Values row, double step = 0.1) =>
             step > 0 && step <= 1
                 ? Settings(search.Step(Current(row), step))
-                : throw new ArgumentException($"The step is a share of a range, above 0 and up to 1, not {(Value)step}.");
+                : throw new ArgumentException(
+                    $"The step is a share of a range, above 0 and up to 1, not {(Value)step}.");
 
         static void CheckFormat(Json version)
         {

@@ -84,7 +84,8 @@ namespace Whyfun
                     double rise = table[i + 1] - table[i];
                     double leaving = (padded[i + 2] - padded[i]) / 2;
                     double arriving = (padded[i + 3] - padded[i + 1]) / 2;
-                    return new[] { table[i], leaving, 3 * rise - 2 * leaving - arriving, leaving + arriving - 2 * rise };
+                    double square = 3 * rise - 2 * leaving - arriving, cube = leaving + arriving - 2 * rise;
+                    return new[] { table[i], leaving, square, cube };
                 }).ToArray();
             }
         }

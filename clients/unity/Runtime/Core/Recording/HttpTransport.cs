@@ -34,6 +34,7 @@ namespace Whyfun
         Task<HttpResponseMessage> Begin(Exchange exchange, CancellationToken limit) =>
             exchange.Body == null
                 ? client.GetAsync(exchange.Url, limit)
-                : client.PostAsync(exchange.Url, new StringContent(exchange.Body, Encoding.UTF8, "application/json"), limit);
+                : client.PostAsync(
+                    exchange.Url, new StringContent(exchange.Body, Encoding.UTF8, "application/json"), limit);
     }
 }

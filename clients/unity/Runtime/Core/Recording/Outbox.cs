@@ -48,7 +48,7 @@ namespace Whyfun
             return letter;
         }
 
-        /// <summary>Send now. The result is whether that letter was stored; without one, whether all have gone.</summary>
+        /// <summary>Send now. The result is whether that letter, or else every letter, has gone.</summary>
         public Task<bool> Flush(Letter awaited = null)
         {
             nextTry = failures = 0;

@@ -73,8 +73,8 @@ namespace Whyfun
             Action<SessionState> then = state =>
             {
                 open = state ?? open;
-                if (session == null || session.State != state)
-                    session = new Session(state ?? new SessionState { Games = new[] { defaults } }, link, outbox, drawer);
+                state = state ?? new SessionState { Games = new[] { defaults } };
+                if (session?.State != state) session = new Session(state, link, outbox, drawer);
                 starting = null;
                 started.SetResult(session);
             };
@@ -108,8 +108,14 @@ namespace Whyfun
             if (traits != null) body["traits"] = traits;
             link.Ask("/api/sessions", Json.Write(body), reply =>
             {
-                if (reply == null || reply.Id == saved.Id) then(saved.Id == null ? null : saved);
-                else then(new SessionState { Id = reply.Id, Games = reply.Games, Key = saved.Key, Player = saved.Player });
+                if (reply == null || reply.Id == saved.Id)
+                {
+                    then(saved.Id == null ? null : saved);
+                    return;
+                }
+                reply.Key = saved.Key;
+                reply.Player = saved.Player;
+                then(reply);
             });
         }
 

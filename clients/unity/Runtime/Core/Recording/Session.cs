@@ -104,7 +104,7 @@ namespace Whyfun
             if (batch.Length > BatchCharacters) Save();
         }
 
-        /// <summary>Store <see cref="Progress"/> and queue the latest events now, without waiting for the batch.</summary>
+        /// <summary>Store <see cref="Progress"/> and queue the latest events at once.</summary>
         public void Save()
         {
             if (Id == null) return;
