@@ -1,11 +1,9 @@
 """The closed loop, on simulated players: playtest Bug-Smasher, analyse, adapt to new players."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -89,9 +87,8 @@ def train(players: Players, rng: np.random.Generator) -> whyfun.Model:
     table = {"player": draws.players, "fun": np.where(first_wins, "A", "B")}
     for game, side in enumerate("ab"):
         table |= {f"{name}_{side}": v for name, v in measure(styles, games[:, game], rng).items()}
-    with tempfile.TemporaryDirectory() as folder:
-        whyfun.analyze(pl.DataFrame(table), STUDY, effort="quick", jobs=1).save(folder)
-        return whyfun.load_model(Path(folder) / "model.json")
+    result = whyfun.analyze(pl.DataFrame(table), STUDY, effort="quick", jobs=1)
+    return whyfun.Model(result.exported_model)
 
 
 @dataclass(frozen=True)
