@@ -34,7 +34,6 @@ def load(server: Server, seconds: float, empty: bool = False, interval: float = 
 
 
 def row(name: str, server: Server, seconds: float) -> list:
-    load(server, 0.5, empty=True)
     empty, writes = load(server, seconds / 2, empty=True), load(server, seconds)
     paced = load(server, seconds, interval=PLAYERS / PACE)
     return [
@@ -64,6 +63,8 @@ def fill(server: Server, events: int) -> None:
 
 def rows(name: str, server: Server, seconds: float, reads: list) -> Iterator[list]:
     with server:
+        # Long enough for every worker to have started.
+        load(server, 2, empty=True)
         yield row(f"{name}, empty", server, seconds)
         fill(server, 1_000_000)
         yield row(f"{name}, over a million events", server, seconds)

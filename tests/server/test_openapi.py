@@ -35,12 +35,14 @@ def test_schemathesis_finds_no_server_error(pairs_server, mode):
         def call(case, real):
             if real and "session" in (case.path_parameters or {}):
                 case.path_parameters["session"] = session
-            reply = case.call(headers={"Authorization": f"Bearer {server.token}"})
+            bearer = {"Authorization": f"Bearer {server.token}"}
+            reply = case.call(headers=bearer, params={"token": server.token})
             statuses.add(reply.status_code)
             assert reply.status_code < 500, reply.text
 
         call()
     assert 422 in statuses
+    assert 401 not in statuses
     assert mode == GenerationMode.NEGATIVE or 200 in statuses
     assert not server.errors()
 

@@ -32,8 +32,9 @@ def routes(playtest: Playtest, reporter: Reporter) -> APIRouter:
             HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
         ],
     ) -> None:
-        given = bearer.credentials if bearer else in_query or ""
-        if not secrets.compare_digest(given.encode(), playtest.settings.token.encode()):
+        given = [text.encode() for text in (in_query, bearer and bearer.credentials) if text]
+        token = playtest.settings.token.encode()
+        if not given or not all(secrets.compare_digest(text, token) for text in given):
             message = "This needs the token. Open the dashboard link that `whyfun serve` printed."
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
