@@ -68,11 +68,11 @@ whyfun.analyze(*sys.argv[1:], effort="quick").to_html()
 assert not {"sklearn", "whyfun.learners", "whyfun.selection.thesis"} & set(sys.modules)
 sys.stdout.buffer.write(whyfun.analyze(*sys.argv[1:], jobs=2).to_json().encode())
 """
-    for hash_seed in "12":
-        environment = {**os.environ, "PYTHONHASHSEED": hash_seed}
-        command = [sys.executable, "-c", script, *playtest]
-        written = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
-        assert written.stdout.decode() == standard.to_json()
+    other_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    environment = {**os.environ, "PYTHONHASHSEED": other_seed}
+    command = [sys.executable, "-c", script, *playtest]
+    written = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
+    assert written.stdout.decode() == standard.to_json()
 
 
 def test_progress_runs_from_start_to_end_and_never_back(playtest):

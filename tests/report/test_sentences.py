@@ -123,6 +123,12 @@ def test_numbers_are_short_but_tell_two_values_apart(kind, numbers, shown):
     assert wording.amounts(Measure(kind), *numbers) == shown
 
 
+def test_a_number_without_a_range_has_three_digits_and_no_trailing_zeros():
+    age = maze(traits={"age": {}}).traits["age"]
+    shown = [wording.value(age, number) for number in (0, 0.04, 0.5016, 40.0, 12500.3)]
+    assert shown == ["0", "0.04", "0.502", "40", "12,500"]
+
+
 def test_a_change_of_share_is_in_points():
     change = Interval(0.231, -0.02, 0.44)
     assert wording.difference(Measure("share"), change) == ("+23 points", "−2 to +44")

@@ -25,7 +25,7 @@ SCORES = ("score", "score_with_telemetry", "score_new_variants")
 
 @dataclass(frozen=True)
 class Data:
-    """What was analysed. It holds no player's id."""
+    """What was analysed."""
 
     rows: int
     players: int

@@ -151,7 +151,7 @@ class Briefing:
             ]
             caveats.append(
                 f"The most promising game that was really played has {series(game, most=15)}. "
-                "Take these together: other mixes were not tested."
+                "Take these together, even where one alone looks better at another value."
             )
         elif rest := [name(self._variables[key]) for key in changes if key not in carded]:
             caveats.append(f"There is advice on {series(rest)} too, in the table of settings.")

@@ -33,8 +33,8 @@ def summarise(analysis: Analysis) -> list[Line]:
     briefing = Briefing(analysis)
     lines = [Line(f"{analysis.study.name}: {describe_data(analysis)}", "title")]
     lines += [Line(warning, "warning") for warning in briefing.warnings]
-    lines += [Line(""), Line(briefing.headline, "title"), *_cards(briefing.advice)]
-    lines += [Line(caveat, depth=1) for caveat in briefing.caveats]
+    lines += [Line(""), Line(briefing.headline, "title")]
+    lines += _points(briefing.caveats) + _cards(briefing.advice)
     gains = [
         f"{o.outcome}: {o.counts} goes from {o.before} to {o.after} ({o.interval})."
         for o in briefing.outlooks

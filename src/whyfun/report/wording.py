@@ -73,7 +73,7 @@ def value(variable: Variable, setting: Value) -> str:
         return fixed(setting, 0)
     if variable.range:
         return fixed(setting, decimals_for((variable.range[1] - variable.range[0]) / 2, 2))
-    return fixed(setting, 0 if float(setting).is_integer() else decimals_for(setting, 3))
+    return re.sub(r"\.0*$|(\.\d*?)0+$", r"\1", fixed(setting, decimals_for(setting, 3)))
 
 
 def quoted(variable: Variable, setting: Value) -> str:
