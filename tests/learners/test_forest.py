@@ -258,3 +258,13 @@ def test_another_process_loads_the_kernels_without_compiling():
     exec(script, {})
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.stdout.strip() == "[0, 0, 0]", run.stderr
+
+
+@pytest.mark.parametrize("end", [0, -1])
+def test_a_few_odd_rows_at_either_end_of_a_large_node_are_cut_off_at_once(end):
+    values = np.arange(5000.0)[:, None]
+    odd = np.abs(values[:, 0] - values[end, 0]) < 4
+    labels, columns = np.where(odd, 2, np.arange(5000) % 2), ordered(values)
+    forest = fit(columns, labels, np.zeros_like(labels), trees=1, seed=0)
+    right = next(splits_of(forest, columns))[3]
+    assert np.array_equal(right == right[end], odd)

@@ -26,7 +26,7 @@ from whyfun.learners.forest.sample import Sample
 EXACT_ROWS = 64
 """Up to this many rows in a node, the value of each is tried as a threshold."""
 GRID = 2 * WIDTH
-"""Thresholds tried for each candidate in a larger node, before closing in on the best."""
+"""Evenly spaced thresholds tried for each candidate in a larger node, before closing in."""
 LISTED_CHOICES = 5
 """Up to this many choices, every way to part them has a lane."""
 
@@ -91,7 +91,7 @@ def best_split(
         column = at(sample.codes, feature * sample.stride)
         levels, by_subset = sample.levels[feature], sample.by_subset[feature] != 0
         by_row = levels > WIDTH + 1 and end - start <= EXACT_ROWS and not by_subset
-        first, last, gap = 0, levels - 1, 1
+        first, last, gap, near_ends = 0, levels - 1, 1, False
         if by_row:
             first, last = start, end
         elif by_subset:
@@ -102,9 +102,13 @@ def best_split(
         elif levels > WIDTH + 1:
             first, last = _extremes(growth, column, start, end)
             gap = (last - first + GRID - 1) // GRID
-            first += gap >> 1
+            near_ends = True
         while first < last:
-            if by_row:
+            step = WIDTH * gap
+            if near_ends:
+                # The grid comes next, and starts half a gap in.
+                cuts, step, near_ends = _near_ends(first, last, end - start), gap >> 1, False
+            elif by_row:
                 cuts = gather(column, at(growth.rows, first))
             elif by_subset and levels > LISTED_CHOICES:
                 cuts = _subsets_by_share(growth, levels, first)
@@ -116,7 +120,7 @@ def best_split(
             best_feature = choose(better, feature, best_feature)
             best_cut = choose(better, cut, best_cut)
             best_gap = choose(better, gap, best_gap)
-            first += WIDTH * gap
+            first += step
 
     while best_gap > 1:
         best_gap = (best_gap + WIDTH // 2 - 1) // (WIDTH // 2)
@@ -168,6 +172,17 @@ def _extremes(growth: Growth, column: Pointer, start: int, end: int) -> tuple[in
         highest = choose(code > highest, code, highest)
         start = following(start)
     return lowest, highest
+
+
+@part
+def _near_ends(lowest: int, highest: int, rows: int) -> Lanes:
+    """Cuts about 1, 2, 4, ..., 128 rows from either end, which an even grid would miss.
+
+    A useless feature's best cut is often there. It then peels off a few rows and leaves the rest
+    together for a useful feature, so a forest without these cuts is less accurate.
+    """
+    inward = ((spread(128) >> (lane_numbers() & 7)) - 1) * max((highest - lowest) // rows, 1)
+    return where(lane_numbers() > 7, spread(highest - 1) - inward, inward + lowest)
 
 
 @part
