@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import signal
@@ -108,6 +109,13 @@ def test_users_text_is_neither_markup_nor_an_escape(run, tmp_path):
     _, out, _ = run("analyze sessions.csv --study study.toml --effort quick")
     assert r"Set [/bold] :smile: \x1b[2J to" in out
     assert "\x1b" not in out
+
+
+def test_an_old_console_gets_plain_quotes(monkeypatch):
+    screen = io.TextIOWrapper(io.BytesIO(), encoding="cp437")
+    monkeypatch.setattr(sys, "stdout", screen)
+    terminal.paragraph("“Spaß” at −1")
+    assert screen.buffer.getvalue().decode("cp437").strip() == '"Spaß" at -1'
 
 
 def test_compiling_is_announced_once(capsys):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # Control characters other than tab and newline, and those that reverse the text's direction.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_TYPEWRITER = str.maketrans({"“": '"', "”": '"', "−": "-", "…": "..."})
 # Paths stay whole, so that they can be copied.
 _wrap = partial(textwrap.wrap, break_long_words=False, break_on_hyphens=False)
 WIDEST = 100
@@ -42,6 +43,8 @@ def say(text: str = "", style: str | None = None) -> None:
 def paragraph(text: str, style: str | None = None, indent: int = 0) -> None:
     """Print prose, wrapped between words on a terminal and left whole for a pipe."""
     screen, margin = console(), " " * indent
+    if not screen.encoding.startswith("utf"):
+        text = text.translate(_TYPEWRITER)
     lines = printable(text).split("\n")
     if screen.is_terminal:
         width = max(min(screen.width, WIDEST) - indent, 20)

@@ -9,7 +9,6 @@ from whyfun.report import sentences, wording
 from whyfun.report.cards import Card, Driver, advice_card, link_card, taste_card
 from whyfun.report.sentences import Voice
 from whyfun.report.wording import name, quoted, series, stressed
-from whyfun.tables.wording import counted
 
 MOST_CARDS = 8
 MOST_LINES = 6
@@ -63,9 +62,8 @@ class Briefing:
         if self.advice:
             return "Some settings matter, but no change is clearly for the better."
         if not (self._settings and self._goals):
-            found = len({driver.finding.feature for driver in self._drivers})
-            if found:
-                return f"There is evidence for {counted(found, 'feature')}."
+            if found := list(dict.fromkeys(name(driver.feature) for driver in self._drivers)):
+                return f"The evidence points to {series(found, most=3)}."
             return "Not enough evidence that anything measured here matters."
         if self._parameters_that_are("unclear") or not self._parameters_that_are("negligible"):
             return "Not enough evidence to change any setting."

@@ -72,7 +72,7 @@ class Voice:
 
     def _drift(self, feature: Variable, effect: Effect) -> str | None:
         """Which way answers move, which the share of a middle answer does not show."""
-        if not self._target or feature.kind == "choices":
+        if self.outcome.goal not in self.outcome.options[1:-1] or feature.kind == "choices":
             return None
         first, last = effect.settings[0], effect.settings[-1]
         start, end = (
