@@ -10,7 +10,15 @@ import polars as pl
 from whyfun.arrays import Floats
 from whyfun.study import Value
 from whyfun.study.spelling import fold
-from whyfun.tables.numbers import BLANK_MARKS, MARKED, STRAY, TRUTHS, look_up, readings
+from whyfun.tables.numbers import (
+    BLANK_MARKS,
+    MARKED,
+    STRAY,
+    TRUTHS,
+    look_up,
+    places_among,
+    readings,
+)
 from whyfun.tables.table import as_text
 
 _YES_NO = {"yes": True, "y": True, "1": True, "no": False, "n": False, "0": False}
@@ -42,16 +50,9 @@ class Answers:
         """Each cell's code: NaN for a blank, else STRAY or MARKED for what is not listed."""
         if cells.dtype == pl.String:
             return look_up(cells, lambda cell: self.code(cell, decimal), list(self.exact))
-        values = cells.cast(pl.Float64).to_numpy()
-        if len(self.numbers) <= 20:
-            # A few comparisons of whole columns are quicker than any search.
-            places = np.zeros(len(values), dtype=np.uint8)
-            for place, number in enumerate(self.numbers, start=1):
-                places += (values == number) * np.uint8(place)
-            codes, rest = np.array([np.nan, *self.numbers.values()]).take(places), places == 0
-        else:
-            codes, rest = np.full(len(values), np.nan), np.ones(len(values), dtype=bool)
-        if rest.any():
+        places = places_among(cells.cast(pl.Float64), list(self.numbers))
+        codes: Floats = np.array([np.nan, *self.numbers.values()]).take(places)
+        if (rest := places == 0).any():
             codes[rest] = look_up(as_text(cells.filter(rest)), lambda cell: self.code(cell, "."))
         return codes
 

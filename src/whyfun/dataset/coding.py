@@ -112,9 +112,12 @@ def _disagreement(reading: Reading, stray: Bools) -> str:
     text = reading.column.text()
     seen = text.drop_nulls().str.strip_chars().unique(maintain_order=True)
     remedy = "Correct the study file or the column."
-    if any(len(readings(cell)) for cell in text.filter(stray).head(5)) and '"' in reading.expected:
+    failed = text.filter(stray).head(20).fill_null("").to_list()
+    if '"' in reading.expected and readings(failed[0]):
         remedy += " If the numbers stand for answers, export the answers' text instead."
-    if not "".join(text.filter(stray).head(20)).isascii():
+    if "number" in reading.expected and not readings(failed[0]):
+        remedy += " A number has no unit, currency sign or brackets."
+    if not "".join(failed).isascii():
         remedy += " If letters look garbled, save the table as CSV UTF-8 or name its `encoding`."
     return (
         f"{place}: the study and the file disagree on {int(stray.sum()):,} of {len(stray):,} "

@@ -17,7 +17,8 @@ from whyfun.study.spelling import fold, listing, quoted, squeeze
 from whyfun.tables.numbers import look_up
 from whyfun.tables.wording import counted
 
-_SIEVE_WIDTH = 4
+_SIEVE_WIDTH = 12
+_SIEVE_SAMPLE = 200
 _WITNESS_ROWS = 2_000
 
 
@@ -78,8 +79,10 @@ def copies(joined: Joined, dataset: Dataset, notes: list[str]) -> Bools:
     or measurements tell the table's other rows apart.
     """
     study, none = dataset.study, np.zeros(len(dataset), dtype=bool)
+    if study.player and dataset.players.max() + 1 == len(dataset):
+        return none
     codes = [*dataset.values.reshape(len(dataset), -1).T, *dataset.outcomes.values()]
-    rows = _suspects([dataset.players] if study.player else [], codes)
+    rows = _suspects(dataset.players * bool(study.player), codes)
     if not len(rows):
         return none
     variables = {squeeze(name) for v in study.variables for name in all_headers(study, v)}
@@ -118,14 +121,16 @@ def copies(joined: Joined, dataset: Dataset, notes: list[str]) -> Bools:
     return repeated if copied else none
 
 
-def _suspects(players: list[Ints], codes: list[Floats]) -> Ints:
+def _suspects(players: Ints, codes: list[Floats]) -> Ints:
     """The rows that agree with another in the few columns that vary most: seldom any."""
-    varied = sorted(codes, key=lambda column: -len(np.unique(column[:200])))[:_SIEVE_WIDTH]
-    prints = np.zeros(len(codes[0]))
-    for number, column in enumerate([*players, *varied], start=1):
-        prints += np.fmax(column, -1e9) * np.sin(number)
-    ordered = np.sort(prints)
-    shared = ordered[1:][ordered[1:] == ordered[:-1]]
-    if not len(shared):
+    prints = players.astype(np.float64)
+    counts = np.array([len(np.unique(column[:_SIEVE_SAMPLE])) for column in codes])
+    # Two columns of measurements tell nearly any rows apart; answers take more.
+    width = 2 if np.sum(counts > 0.9 * _SIEVE_SAMPLE) > 1 else _SIEVE_WIDTH
+    for place in np.argsort(-counts)[:width]:
+        part = np.fmax(codes[place], -1e9)
+        prints += np.multiply(part, np.sin(place + 1), out=part)
+    hashes = pl.Series(prints).hash()
+    if hashes.n_unique() == len(hashes):
         return np.arange(0)
-    return np.flatnonzero(pl.Series(prints).is_in(pl.Series(shared).unique().implode()).to_numpy())
+    return np.flatnonzero(hashes.is_duplicated().to_numpy())

@@ -27,7 +27,9 @@ def name_games(tables: list[Table], study: Study) -> tuple[list[Table], bool]:
     pairs = study.pairs or Pairs()
     answered = any(_has(t, outcome.headers) for t in tables for outcome in study.outcomes.values())
     # A column that is called "winner" beside one called "loser" names a game, not a side.
-    named_winner = not pairs.games and any(_both(table, WINNER_FIRST) for table in tables)
+    named_winner = not pairs.games and any(
+        _both(table, WINNER_FIRST) and not _holds_both_games(table, study) for table in tables
+    )
     winner_first = pairs.winner_first or (named_winner and len(study.outcomes) == 1)
     if len(tables) == 2 and not answered and not pairs.games:
         tables, toolbox = _head_toolbox_files(tables, study, pairs.winner_first)
@@ -52,12 +54,11 @@ def name_games(tables: list[Table], study: Study) -> tuple[list[Table], bool]:
             tables[place] = _with_id(table, pl.concat(named), study)
     if winner_first:
         answer = next(iter(study.outcomes.values()))
-        first = str(answer.answers[0]) if answer.answers else "A"
-        sides = [of_game(f.headers, 0) for f in study.features]
+        first = str(answer.answers[0]) if answer.answers else "first"
         tables = [
             table.with_column(answer.headers[0], pl.repeat(first, len(table), eager=True))
             if not _has(table, answer.headers)
-            and any(_has(table, names) for names in (of_game(GAME, 0), *sides))
+            and (_has(table, of_game(GAME, 0)) or _holds_both_games(table, study))
             else table
             for table in tables
         ]
@@ -79,6 +80,10 @@ def _game_features(study: Study) -> list[Names]:
 
 def _describes_games(table: Table, study: Study) -> bool:
     return any(_has(table, names) for names in _game_features(study))
+
+
+def _holds_both_games(table: Table, study: Study) -> bool:
+    return any(_has(table, of_game(names, 0)) for names in _game_features(study))
 
 
 def _game_columns(table: Table, tables: list[Table], study: Study) -> tuple[int, int] | None:
@@ -148,7 +153,7 @@ def _head_toolbox_files(
         )
 
     def fit(games: Table, pairs: Table) -> float:
-        return _share_among(spelled_alike(pairs.text(-1).append(pairs.text(-2))), ids(games))
+        return _share_among(spelled_alike(pl.concat([pairs.text(-1), pairs.text(-2)])), ids(games))
 
     layouts = [
         (games, pairs)

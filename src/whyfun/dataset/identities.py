@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from whyfun.arrays import Ints
 from whyfun.dataset.columns import Joined
@@ -12,6 +13,8 @@ from whyfun.tables.wording import counted
 
 # "NA" may be somebody's initials.
 _NO_ID = ["", *sorted(BLANK_MARKS - {"na"})]
+_LIKELY_PLAYER = ("player", "player id", "participant", "tester", "user id")
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def spelled_alike(ids: pl.Series) -> pl.Series:
@@ -27,9 +30,19 @@ def spelled_alike(ids: pl.Series) -> pl.Series:
 
 def first_rows(keys: pl.Series) -> Ints:
     """For each row, the first row with the same key."""
-    rows = keys.to_frame("key").with_row_index()
-    first = rows.select(pl.col("index").first().over("key")).to_series()
-    return first.to_numpy().astype(np.int64)
+    return _first_by_hash(keys.hash().to_numpy())
+
+
+def _first_by_hash(hashes: NDArray[np.uint64]) -> Ints:
+    """A hash table in three array passes: thrice as quick as grouping in Polars, or sorting."""
+    bits = len(hashes).bit_length() + 1
+    slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
+    owners = np.empty(1 << bits, dtype=np.int32)
+    owners[slots[::-1]] = np.arange(len(hashes), dtype=np.int32)[::-1]
+    first = owners.take(slots).astype(np.int64)
+    if len(crowded := np.flatnonzero(hashes.take(first) != hashes)):
+        first[crowded] = crowded[_first_by_hash(hashes[crowded] * _SCATTER)]
+    return first
 
 
 def numbered(keys: pl.Series) -> tuple[Ints, Ints]:
@@ -43,10 +56,9 @@ def numbered(keys: pl.Series) -> tuple[Ints, Ints]:
 
 def number_ids(ids: pl.Series) -> Ints:
     """Ids counted from 0 in order of appearance; -1 where a row has none."""
-    # Hashes group several times faster than text, and only distinct ids need cleaning.
-    numbers, starts = numbered(ids.hash())
+    numbers, starts = numbered(ids)
     names = spelled_alike(ids.gather(starts))
-    if not names.has_nulls() and np.diff(np.sort(names.hash().to_numpy())).all():
+    if not names.has_nulls() and names.hash().n_unique() == len(names):
         return numbers
     merged = np.full(len(names), -1)
     merged[names.is_not_null().to_numpy()] = numbered(names.drop_nulls())[0]
@@ -56,6 +68,12 @@ def number_ids(ids: pl.Series) -> Ints:
 def read_players(joined: Joined, study: Study, header: str | None, notes: list[str]) -> Ints:
     """Each row's player. A row without an id is a player of its own."""
     if header is None:
+        likely = joined.find(_LIKELY_PLAYER)
+        if likely and likely.text().drop_nulls().is_duplicated().any():
+            notes.append(
+                f"Each row counts as another player, though ids repeat in {quoted(likely.header)}. "
+                "If it identifies people, name it as `player`, or the evidence is overstated."
+            )
         return np.arange(len(joined))
     players = number_ids(joined.require(study.headers(header), "the `player`")[0].text())
     unknown = players < 0

@@ -33,6 +33,10 @@ def join_tables(tables: Sequence[Table], study: Study, notes: list[str]) -> Join
         stacks,
         key=lambda s: (bool(study.outcomes.keys() & stacks[s]), bool(stacks[s]), len(s)),
     )
+    if not study.outcomes.keys() & stacks[main]:
+        outcome = next(iter(study.outcomes.values()))
+        wanted = outcome.items[:1] if outcome.items else outcome.headers
+        Joined(tuple(map(Link, stacks))).require(wanted, f"the outcome {outcome.name}")
     if not len(main):
         raise InputError(f"{main.name} has no rows of data. Export it again, with the answers.")
     joined = Joined((Link(main),))

@@ -4,7 +4,6 @@ from dataclasses import replace
 from os import PathLike
 
 import numpy as np
-import polars as pl
 
 from whyfun.arrays import Floats
 from whyfun.dataset.columns import Joined
@@ -26,11 +25,14 @@ from whyfun.tables.limits import MAX_CELLS, check_limit
 from whyfun.tables.wording import MOST_NAMED, counted
 
 _MOST_NOTES = 200
+# Columns become rows a block at a time, which stays in the cache.
+_BLOCK_ROWS = 8_192
 
 
 def load_dataset(data: Data, study: Study | str | PathLike[str]) -> Dataset:
     """Read a path, a pandas or Polars frame, or a list of them, as the study describes.
 
+    >>> import polars as pl
     >>> study = Study(parameters={"speed": {}}, outcomes={"fun": {"levels": ["No", "Yes"]}})
     >>> load_dataset(pl.DataFrame({"Speed": [0.5, 2], "Fun": ["no", "YES"]}), study).outcomes
     {'fun': array([0., 1.])}
@@ -81,7 +83,10 @@ def _assemble(reader: VariableReader) -> Dataset:
     notes += _outcome_notes(joined, study, outcomes)
     games = 2 if study.pairwise else 1
     columns = [codes[min(game, len(codes) - 1)] for game in range(games) for _, codes in features]
-    values = pl.DataFrame(columns, orient="col").to_numpy(order="c", writable=True)
+    values = np.empty((len(joined), len(columns)))
+    for start in range(0, len(joined), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        values[block] = np.array([column[block] for column in columns]).T
     order = None
     if study.order:
         column, *others = study.headers(study.order)

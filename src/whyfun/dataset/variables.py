@@ -29,14 +29,13 @@ class VariableReader:
 
     def unusable(self) -> Bools:
         """(rows,) Whether a row holds nothing that the study allows, as a row of units does."""
-        rows = np.arange(len(self.joined))
+        unusable = np.ones(len(self.joined), dtype=bool)
         for variable in self.study.variables:
             for names in self._parts(variable):
                 for game in self._games(variable):
                     for reading in self._read(variable, names, game):
-                        rows = rows[~np.isfinite(reading.codes)[rows]]
-        unusable = np.zeros(len(self.joined), dtype=bool)
-        unusable[rows] = True
+                        if unusable.any():
+                            unusable &= ~np.isfinite(reading.codes)
         return unusable
 
     def codes(self, variable: Variable, game: int | None = None) -> Floats:

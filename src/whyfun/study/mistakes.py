@@ -57,7 +57,7 @@ def explain(error: ValidationError, root: type[BaseModel], keys: Mapping[str, An
     by_place: dict[tuple[str, ...], str] = {}
     for mistake in error.errors():
         place, problem = _describe(mistake, root, keys)
-        by_place.setdefault(place, f"{'.'.join(place)}: {problem}" if place else problem)
+        by_place[place] = f"{'.'.join(place)}: {problem}" if place else problem
     lines = [
         line if line.endswith(("?", ".")) else f"{line}."
         for place, line in by_place.items()

@@ -1,6 +1,5 @@
 """One parameter, trait, telemetry value or outcome of a study."""
 
-import math
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -141,8 +140,6 @@ class Variable(Section):
             raise ValueError(f"has both `{given[0]}` and `{given[1]}`; keep one")
         if self.range and self.range[0] >= self.range[1]:
             raise ValueError("`range` is [low, high], with low below high")
-        if self.range and self.integer and math.ceil(self.range[0]) > self.range[1]:
-            raise ValueError("`range` holds no whole number; widen it or remove `integer`")
         if self.compare and (given or self.integer or self.source or self.items):
             raise ValueError(
                 "a comparison's answers are A, B, both and neither; beside `compare`, "

@@ -10,47 +10,44 @@ from itertools import chain, islice
 import numpy as np
 import polars as pl
 
+from whyfun.arrays import Ints
 from whyfun.errors import InputError
 from whyfun.study.spelling import squeeze
 from whyfun.tables.layout import HEAD_ROWS, Layout, find_layout, tidy, to_columns
 from whyfun.tables.limits import MAX_CELLS, MAX_ROWS, check_shape
 from whyfun.tables.numbers import decimal_mark, readings
 from whyfun.tables.table import Hints, Table
-from whyfun.tables.text import BULK_BYTES
+from whyfun.tables.text import TextFile
 from whyfun.tables.wording import counted, row_list
 from whyfun.tables.writing import unguard
 
 _SNIFFED_LINES = 25
 
 
-def read_delimited(name: str, content: bytes, hints: Hints) -> Table:
-    """Read UTF-8 text. Rows are numbered as a spreadsheet would, so a cell may span lines."""
-    sample = content[:BULK_BYTES].decode(errors="ignore")
-    separator = _separator(sample)
-    large = len(content) > BULK_BYTES
-    head = list(islice(_records(name, sample, separator, cut_short=large), 2 * HEAD_ROWS))
+def read_delimited(file: TextFile, hints: Hints) -> Table:
+    """Rows are numbered as a spreadsheet would number them, so a cell may span lines."""
+    name, separator = file.path.name, _separator(file.start)
+    head = list(islice(_records(name, file.start, separator, file.large), 2 * HEAD_ROWS))
     layout = find_layout(name, head, hints)
-    headers = tuple(
-        tuple(unguard(pl.Series(names))) if any(n.startswith("'") for n in names) else names
-        for names in layout.headers
-    )
-    layout = Layout(headers, layout.start)
     body = head[layout.start :]
     decimal = hints.decimal or _decimal(list(chain(*body)), separator)
-    columns, kept = None, None
-    notes: list[str] = []
-    if large and f'{separator} "' not in sample:
-        columns = _read_bulk(content, separator, layout, _typed(layout, body, decimal, hints))
-    if columns is None:
-        check_shape(name, content.count(b"\n") - HEAD_ROWS, len(headers))
-        records = list(_records(name, content.decode(), separator))[layout.start :]
+    columns = None
+    # Polars knows neither old Mac line ends nor spaces before a quote.
+    if file.large and "\n" in file.start and f'{separator} "' not in file.start:
+        columns = _read_bulk(file, separator, layout, _typed(layout, body, decimal, hints))
+    if columns:
+        kept, notes = np.arange(len(columns[0])), list[str]()
+    else:
+        check_shape(name, file.text.count("\n") - HEAD_ROWS, len(layout.headers))
+        records = list(_records(name, file.text, separator))[layout.start :]
         kept, notes = _even_rows(name, records, layout, separator)
-        columns = to_columns([records[place] for place in kept], len(headers))
-    check_shape(name, len(columns[0]), len(columns))
-    if b"'" in content:
-        columns = tuple(unguard(c) if c.dtype == pl.String else c for c in columns)
-    rows = np.arange(len(columns[0])) if kept is None else np.array(kept, dtype=np.int64)
-    table = Table(name, headers, columns, rows + layout.start + 1, decimal, notes=tuple(notes))
+        columns = to_columns([records[place] for place in kept], len(layout.headers))
+    check_shape(name, len(kept), len(columns))
+    headers = layout.headers
+    if file.holds(b"'"):
+        headers = tuple(tuple(unguard(pl.Series(names, dtype=pl.String))) for names in headers)
+        columns = tuple(unguard(cells) if cells.dtype == pl.String else cells for cells in columns)
+    table = Table(name, headers, columns, kept + layout.start + 1, decimal, notes=tuple(notes))
     return tidy(table, hints)
 
 
@@ -59,7 +56,7 @@ def _separator(sample: str) -> str:
 
     lines = islice(filter(str.strip, re.split(r"[\r\n]+", sample[:50_000])), _SNIFFED_LINES)
     # Only the shape matters, and the detector is many times quicker on short cells.
-    shape = re.sub(r"[^,;|\t\n\"'. ]+", "0", "\n".join(lines))
+    shape = re.sub(r'[^,;|\t\n"]+', "0", "\n".join(lines).replace(" ", ""))
     dialect = Detector().detect(shape, delimiters=list(",;\t|")) if shape else None
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
@@ -94,7 +91,7 @@ def _records(name: str, text: str, separator: str, cut_short: bool = False) -> I
 
 def _even_rows(
     name: str, records: list[list[str]], layout: Layout, separator: str
-) -> tuple[list[int], list[str]]:
+) -> tuple[Ints, list[str]]:
     """The places of the records whose cells line up with the header, and notes on the rest."""
     width, first = len(layout.headers), layout.start + 1
     named = max((place + 1 for place, names in enumerate(layout.headers) if names), default=width)
@@ -122,7 +119,7 @@ def _even_rows(
         notes.append(
             f"{name}, {row_list(short)}: fewer cells than the header; the last count as blank."
         )
-    return kept, notes
+    return np.array(kept, dtype=np.int64), notes
 
 
 def _typed(layout: Layout, body: list[list[str]], decimal: str | None, hints: Hints) -> set[int]:
@@ -139,24 +136,26 @@ def _typed(layout: Layout, body: list[list[str]], decimal: str | None, hints: Hi
 
 
 def _read_bulk(
-    content: bytes, separator: str, layout: Layout, typed: set[int]
+    file: TextFile, separator: str, layout: Layout, typed: set[int]
 ) -> tuple[pl.Series, ...] | None:
     """The columns, or None if the file is too irregular for Polars."""
     width = len(layout.headers)
-    if b"\n" not in content[:BULK_BYTES]:
-        return None
-    for numbers in (typed, set()) if typed else (typed,):
-        with suppress(pl.exceptions.PolarsError):
-            scan = pl.scan_csv(
-                content,
-                has_header=False,
-                separator=separator,
-                skip_rows=layout.start,
-                schema={str(p): pl.Float64 if p in numbers else pl.String for p in range(width)},
-                missing_columns="insert",
-                n_rows=_most_rows(len(content), width),
-            )
-            return tuple(scan.collect())
+    for source in file.utf8():
+        for numbers in (typed, set()) if typed else (typed,):
+            with suppress(pl.exceptions.PolarsError):
+                scan = pl.scan_csv(
+                    source,
+                    glob=False,
+                    has_header=False,
+                    separator=separator,
+                    skip_rows=layout.start,
+                    schema={
+                        str(p): pl.Float64 if p in numbers else pl.String for p in range(width)
+                    },
+                    missing_columns="insert",
+                    n_rows=_most_rows(file.size, width),
+                )
+                return tuple(scan.collect())
     return None
 
 

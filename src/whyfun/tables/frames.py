@@ -1,6 +1,7 @@
 """Tables whose columns have types already: data frames, Parquet and JSON."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
@@ -12,10 +13,10 @@ import polars as pl
 
 from whyfun.arrays import Ints
 from whyfun.errors import InputError
-from whyfun.tables.limits import check_shape
+from whyfun.tables.limits import MAX_ROWS, check_shape
 from whyfun.tables.numbers import cell_text
 from whyfun.tables.table import Hints, Names, Table, without_blank_rows
-from whyfun.tables.text import BULK_BYTES
+from whyfun.tables.text import TextFile
 
 Named = tuple[Names, pl.Series]
 
@@ -53,19 +54,19 @@ def read_parquet(path: Path, hints: Hints) -> Table:
         raise InputError(f"{path.name} is not a whole Parquet file. Export it again.") from error
 
 
-def read_json(name: str, content: bytes, hints: Hints) -> Table:
+def read_json(file: TextFile, hints: Hints) -> Table:
     """An object a line, or one array of objects. A nested key is also known by its last part."""
-    array = content[:1000].lstrip().startswith(b"[")
-    check_shape(name, content.count(b"\n"), 1)
-    if len(content) > BULK_BYTES and not array:
+    name, array = file.path.name, file.start.lstrip().startswith("[")
+    for source in file.utf8() if file.large and not array else ():
         with suppress(pl.exceptions.PolarsError):
-            frame = pl.read_ndjson(BytesIO(content), infer_schema_length=None)
+            with source.open("rb") if isinstance(source, Path) else BytesIO(source) as lines:
+                frame = pl.read_ndjson(lines, infer_schema_length=None, n_rows=MAX_ROWS + 1)
             return read_polars(name, frame, hints, first_row=1)
     if array:
-        records = dict(enumerate(_parse(name, content, 1), start=1))
+        records = dict(enumerate(_parse(name, file.text, 1), start=1))
     else:
-        lines = enumerate(content.splitlines(), start=1)
-        records = {row: _parse(name, line, row) for row, line in lines if line.strip()}
+        numbered = enumerate(re.split(r"\r\n?|\n", file.text), start=1)
+        records = {row: _parse(name, line, row) for row, line in numbered if line.strip()}
     cells: dict[tuple[str, ...], list[str | None]] = {}
     for place, (row, record) in enumerate(records.items()):
         if not isinstance(record, dict):
@@ -79,7 +80,7 @@ def read_json(name: str, content: bytes, hints: Hints) -> Table:
     return _table(name, columns, np.array(list(records), dtype=np.int64), hints)
 
 
-def _parse(name: str, text: bytes, first_line: int) -> Any:
+def _parse(name: str, text: str, first_line: int) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

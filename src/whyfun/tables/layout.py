@@ -39,7 +39,8 @@ def find_layout(name: str, records: Sequence[Record], hints: Hints) -> Layout:
         raise InputError(f"{name} is empty. Export it again.")
     check_shape(name, 1, max(map(len, head)))
     matches = [len(hints.headers.intersection(map(squeeze, filter(None, row)))) for row in head]
-    top = int(np.argmax(matches)) if any(matches) else _wordiest(head)
+    best = [place for place, count in enumerate(matches) if count == max(matches)]
+    top = max(best, key=lambda place: len(_words(head[place]))) if any(matches) else _wordiest(head)
     if not any(matches) and _is_data(head[top], head[top + 1 :]):
         return Layout(((),) * max(map(len, head)), top)
     end = top + 1
@@ -51,13 +52,17 @@ def find_layout(name: str, records: Sequence[Record], hints: Hints) -> Layout:
     return Layout(tuple(map(_names, headers)), end)
 
 
+def _words(row: list[str]) -> set[str]:
+    return {cell for cell in row if cell and not readings(cell)}
+
+
 def _wordiest(head: list[list[str]]) -> int:
     """The row with most different words, down to the first full row that holds a number."""
     width = max(sum(map(bool, row)) for row in head)
     best = (-1, 0)
     for place, row in enumerate(head):
         filled = list(filter(None, row))
-        words = {cell for cell in filled if not readings(cell)}
+        words = _words(row)
         if 2 * len(filled) > width:
             best = max(best, (len(words), -place))
             if len(filled) > len(words) and len(filled) >= min(3, width):

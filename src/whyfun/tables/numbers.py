@@ -3,10 +3,12 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from whyfun.arrays import Floats
 from whyfun.study.spelling import fold
@@ -32,6 +34,7 @@ _SPELLINGS = {
     )
     for mark, other in (".,", ",.")
 }
+_FEW_VALUES = 16
 _CLOCK = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
 
 
@@ -74,15 +77,25 @@ def look_up(
 ) -> Floats:
     """Apply `code` to each distinct text once; a null gives NaN. `likely` texts spare a search."""
     texts = likely or cells.drop_nulls().unique(maintain_order=True).to_list()
-    places = cells.cast(pl.Enum(texts), strict=False).to_physical()
-    table = np.array([*map(code, texts), np.nan])
-    if not places.has_nulls():
-        return table.take(places.to_numpy())
-    codes: Floats = table.take(places.fill_null(len(texts)).to_numpy())
-    if places.null_count() > cells.null_count():
-        rest = places.is_null()
-        codes[rest.to_numpy()] = look_up(cells.filter(rest), code)
+    places = places_among(cells, texts)
+    codes: Floats = np.array([np.nan, *map(code, texts)]).take(places)
+    if len(cells) - np.count_nonzero(places) > cells.null_count():
+        rest = places == 0
+        codes[rest] = look_up(cells.filter(rest), code)
     return codes
+
+
+def places_among(cells: pl.Series, values: Sequence[Any]) -> NDArray[np.integer]:
+    """Each cell's place among distinct values, counted from 1; 0 where it is none of them."""
+    known = pl.Series(values, dtype=cells.dtype)
+    if len(known) > _FEW_VALUES:
+        numbers = np.arange(1, len(known) + 1)
+        return cells.replace_strict(known, numbers, default=0, return_dtype=pl.UInt32).to_numpy()
+    # A few comparisons of whole columns are quicker than a search for every cell.
+    hashes, places = cells.hash().to_numpy(), np.zeros(len(cells), dtype=np.uint8)
+    for place, value in enumerate(known.hash().to_numpy(), start=1):
+        places += (hashes == value).view(np.uint8) * np.uint8(place)
+    return places
 
 
 def read_numbers(
@@ -103,7 +116,7 @@ def read_numbers(
     if not len(rest):
         return _finite(plain)
     if 2 * len(rest) < cells.count():
-        numbers, odd = _finite(plain).copy(), cells.gather(rest)
+        numbers, odd = _finite(plain), cells.gather(rest)
         numbers[rest.to_numpy()] = look_up(odd, lambda cell: _number(cell, decimal, bounds))
         return numbers
     distinct = cells.drop_nulls().unique(maintain_order=True).to_list()
@@ -125,8 +138,11 @@ def _plain_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
 
 
 def _finite(cells: pl.Series) -> Floats:
-    numbers: Floats = cells.cast(pl.Float64).to_numpy()
-    return np.where(numbers == MARKED, STRAY, numbers) if (numbers == MARKED).any() else numbers
+    # NumPy joins a file's chunks with far fewer page faults than Polars does.
+    chunks = cells.cast(pl.Float64).get_chunks()
+    numbers: Floats = np.concatenate([np.empty(0), *(chunk.to_numpy() for chunk in chunks)])
+    numbers[numbers == MARKED] = STRAY
+    return numbers
 
 
 def _number(cell: str, mark: str | None, bounds: tuple[float, float] | None) -> float:

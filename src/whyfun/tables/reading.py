@@ -14,7 +14,7 @@ from whyfun.tables.delimited import read_delimited
 from whyfun.tables.frames import read_json, read_pandas, read_parquet, read_polars
 from whyfun.tables.limits import MAX_FILE_BYTES, check_limit
 from whyfun.tables.table import Hints, Table
-from whyfun.tables.text import read_utf8
+from whyfun.tables.text import TextFile
 from whyfun.tables.workbooks import read_workbook
 
 Data: TypeAlias = Any
@@ -52,9 +52,9 @@ def read_tables(data: Data, hints: Hints) -> list[Table]:
 
 def _read_file(path: Path, hints: Hints) -> list[Table]:
     """A file is told by its content, since exports are often misnamed."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the files in it.")
     try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name the files in it.")
         check_limit(path.name, path.stat().st_size, MAX_FILE_BYTES, "bytes")
         with path.open("rb") as file:
             signature = file.read(4)
@@ -62,11 +62,11 @@ def _read_file(path: Path, hints: Hints) -> list[Table]:
             return read_workbook(path, hints)
         if signature == _PARQUET and path.suffix.lower() not in (".csv", ".tsv", ".txt"):
             return [read_parquet(path, hints)]
-        content = read_utf8(path, hints.encoding)
+        text = TextFile(path, hints.encoding)
+        braced = "".join(text.start[:200].split()).startswith(('{"', "[{"))
+        is_json = braced or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+        return [(read_json if is_json else read_delimited)(text, hints)]
     except OSError as error:
-        hint = suggestion(path.name, (other.name for other in path.parent.glob("*")))
-        hint = "" if path.exists() else hint
+        neighbours = path.parent.glob("*") if isinstance(error, FileNotFoundError) else ()
+        hint = suggestion(path.name, (other.name for other in neighbours))
         raise InputError(f"Cannot read {path}: {error.strerror or error}.{hint}") from error
-    start = b"".join(content[:200].split())
-    is_json = start.startswith((b'{"', b"[{")) or path.suffix.lower() in (".json", ".jsonl")
-    return [(read_json if is_json else read_delimited)(path.name, content, hints)]

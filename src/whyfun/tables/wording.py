@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from whyfun.arrays import Ints
 
 MOST_NAMED = 20
@@ -13,9 +15,18 @@ def counted(count: int, noun: str) -> str:
 
 
 def row_list(rows: Sequence[int] | Ints) -> str:
+    """Rising row numbers, with long runs shortened.
+
+    >>> row_list([4]), row_list([4, 5, 9, 10, 11, 12, 13])
+    ('row 4', 'rows 4, 5, 9 to 13')
     """
-    >>> row_list([4]), row_list([4, 9])
-    ('row 4', 'rows 4, 9')
-    """
-    rest = f" and {len(rows) - MOST_NAMED:,} more" if len(rows) > MOST_NAMED else ""
-    return f"row{'s' * (len(rows) != 1)} {', '.join(map(str, rows[:MOST_NAMED]))}{rest}"
+    numbers = np.asarray(rows)
+    ends = np.flatnonzero(np.diff(numbers) != 1)[:MOST_NAMED] + 1
+    parts: list[str] = []
+    named = 0
+    for run in np.split(numbers, ends):
+        if len(parts) < MOST_NAMED:
+            parts += [f"{run[0]} to {run[-1]}"] if len(run) > 4 else map(str, run)
+            named += len(run)
+    rest = f" and {len(rows) - named:,} more" if named < len(rows) else ""
+    return f"row{'s' * (len(rows) != 1)} {', '.join(parts)}{rest}"

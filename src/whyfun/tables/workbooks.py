@@ -10,6 +10,7 @@ from python_calamine import (
     CalamineError,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -84,8 +85,19 @@ def _sheet_names(path: Path, book: CalamineWorkbook, hints: Hints) -> list[str]:
 
 
 def _grid(book: CalamineWorkbook, name: str) -> list[list[str | None]]:
-    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True)
-    return [list(map(_cell, row)) for row in rows]
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    grid = [list(map(_cell, row)) for row in rows]
+    # A player's id that is merged down over their sessions is meant for each of them.
+    for (top, left), (bottom, right) in merged:
+        for row in grid[top + 1 : bottom + 1]:
+            if left == right and left < len(row):
+                row[left] = grid[top][left]
+    return grid
 
 
 def _cell(value: object) -> str | None:
