@@ -43,7 +43,6 @@ def init(
     draft = draft_study(data, outcome or (), player, parameter)
     if interactive():
         draft = _interview(draft, data, outcome, player, parameter)
-    draft.design["name"] = data[0].stem
     study = draft.study()
     write_text(out, render(draft))
     say(f"Wrote {out}. The roles are guesses: check them there.", "bold")
@@ -102,7 +101,7 @@ def _interview(
         return _pick(question, headers, guess, fewest, most)
 
     def having(role: str) -> list[str]:
-        return [profile.header for profile in draft.profiles if profile.role == role]
+        return [profile.header for profile in draft.having(role)]
 
     _show("The columns:", headers)
     if player is None:

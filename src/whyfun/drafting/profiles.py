@@ -86,8 +86,9 @@ class Profile:
             return None
         anything = Variable(name="any", role="telemetry")
         codes = np.concatenate([read_column(column, anything).codes for column in self.columns])
+        # None, 1, 2 and "3 or more" are steps of a scale, however many of them are numbers.
         words = [answer for answer in self.answers if not readings(answer) and answer != "NA"]
-        if 5 * np.sum(codes == STRAY) > len(codes) or (words and self._amounts()):
+        if 5 * np.sum(codes == STRAY) > len(codes) or (words and self.scale):
             return None
         return np.where(np.isfinite(codes), codes, np.nan)
 
@@ -130,6 +131,15 @@ class Profile:
         return self.numbers is not None or self.scale is not None or len(self.answers) == 2
 
     @property
+    def compares(self) -> bool:
+        return "compare" in self.extra
+
+    @property
+    def identifies(self) -> bool:
+        """Whether nearly every row has a value of its own."""
+        return 5 * self.ids.drop_nulls().n_unique() >= 4 * len(self.ids)
+
+    @property
     def order_unknown(self) -> bool:
         """Whether it is an outcome whose answers only the user can put in order."""
         worded = self.numbers is None and self.scale is None
@@ -160,7 +170,7 @@ class Profile:
 
     def domain(self) -> dict[str, Any]:
         """The keys that say which values it takes, as suits its role."""
-        if "compare" in self.extra or "levels" in self.extra:
+        if self.compares or "levels" in self.extra:
             return {}
         if self.numbers is not None:
             return self._numeric_domain(self.numbers[~np.isnan(self.numbers)])
@@ -176,9 +186,8 @@ class Profile:
         whole = bool((distinct % 1 == 0).all() and max(-low, high) < 1e15)
         values = [int(v) if whole else float(v) for v in distinct[: MOST_CHOICES + 1]]
         if self.role == "outcome":
-            opinion = any(clue(self.names) for clue in (says.WANTED, says.UNWANTED, says.FELT))
             ends = next(((a, b) for a, b in _RATING_SCALES if a <= low and b / 2 < high <= b), None)
-            if opinion and ends and (whole or ends[1] < 100):
+            if says.opinion(self.names) and ends and (whole or ends[1] < 100):
                 if whole and ends[1] <= 7:
                     return {"levels": list(range(ends[0], ends[1] + 1))}
                 return {"range": list(ends)} | ({"integer": True} if whole else {})
@@ -193,11 +202,6 @@ class Profile:
         if whole:
             return {"range": [int(low), int(high)], "integer": True}
         return {"range": _rounded_outward(low, high)}
-
-    def _amounts(self) -> bool:
-        """Whether it is a few steps such as None, 1, 2 and "3 or more"."""
-        steps = self.scale or ()
-        return 0 < len(steps) <= 12
 
     def _mostly(self, pattern: re.Pattern[str]) -> bool:
         return 2 * sum(bool(pattern.fullmatch(fold(c))) for c in self.sample) > len(self.sample)

@@ -3,12 +3,13 @@
 import json
 import re
 import textwrap
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
-from whyfun.drafting.draft import GIVEN, Draft
+from whyfun.drafting.draft import Draft
+from whyfun.drafting.guessing import GIVEN
 from whyfun.drafting.profiles import Profile
 from whyfun.study.definition import FORMAT
 from whyfun.study.spelling import listing, quoted
@@ -38,7 +39,7 @@ def render(draft: Draft) -> str:
         *_comment(f"Drafted by `whyfun init` from {listing(draft.sources)}."),
         "# Roles are guesses: to change one, move its line to another section.",
         f"format = {FORMAT}",
-        f"name = {_toml(design.pop('name', 'Playtest'))}",
+        f"name = {_toml(PurePath(draft.sources[0].partition(', sheet ')[0]).stem)}",
         "",
         "# True only if settings were drawn at random: then the report may speak of causes.",
         f"randomized = {_toml(design.pop('randomized', False))}",

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from whyfun.arrays import Floats
 from whyfun.dataset.coding import read_column
 from whyfun.dataset.comparisons import SIDES
 from whyfun.dataset.screening import copies_of
@@ -40,7 +41,7 @@ def guess_role(profile: Profile, player: Profile | None) -> tuple[Role, str]:
         if says.TRAIT(names):
             return "trait", "from its name"
         setting = says.SETTING(names) or "normal" in map(fold, profile.answers)
-        if opinion(profile) and not setting:
+        if says.opinion(names) and not setting:
             return "outcome", "from its name"
         if steady:
             return "trait", "the same in all of a player's rows"
@@ -52,12 +53,9 @@ def guess_role(profile: Profile, player: Profile | None) -> tuple[Role, str]:
         return "telemetry" if profile.each_game else "trait", "a list of ticks"
     if not profile.each_game and (names[-1].endswith("?") or "agree" in map(fold, profile.answers)):
         return ("outcome" if profile.ordered else "trait"), "it reads like a question"
+    if not profile.each_game and 50 * profile.ids.null_count() > len(profile.ids):
+        return "trait", "some leave it blank, as they would a question"
     return "parameter", "nothing says otherwise"
-
-
-def opinion(profile: Profile) -> bool:
-    """Whether its header speaks of how the game felt."""
-    return any(clue(profile.names) for clue in (says.WANTED, says.UNWANTED, says.FELT))
 
 
 def guess_goal(profile: Profile, fallback: str | None) -> dict[str, Any]:
@@ -65,7 +63,7 @@ def guess_goal(profile: Profile, fallback: str | None) -> dict[str, Any]:
     middle = [level for level in profile.scale or () if fold(level).endswith(" right")]
     if middle:
         return {"goal": middle[0]}
-    if profile.numbers is None and not profile.scale and "levels" not in profile.extra:
+    if profile.numbers is None and not profile.scale:
         return {}
     if says.UNWANTED(profile.names):
         return {"goal": "min"}
@@ -94,13 +92,11 @@ def as_comparison(profile: Profile, games: list[Profile]) -> dict[str, Any] | No
 def leave_out_copies(outcome: Profile, profiles: list[Profile]) -> None:
     """Take the role from any trait or telemetry that is the outcome over again."""
 
-    def codes(profile: Profile) -> np.ndarray:
+    def codes(profile: Profile) -> Floats:
         variable = Variable(name="column", role="trait", **profile.domain())
         found = read_column(profile.columns[0], variable).codes[:_COMPARED_ROWS]
         return np.where(np.isfinite(found), found, np.nan)
 
-    if "compare" in outcome.extra:
-        return
     answers = codes(outcome)
     for profile in profiles:
         beside = profile.columns and profile.columns[0].stack is outcome.columns[0].stack

@@ -83,7 +83,7 @@ def find_key(
         named = (p for p in own if squeeze(p.header) == squeeze(same.header))
         if mine := next(named, None) or next((p for p in own if says.PLAYER(p.names)), None):
             return player, mine
-    unique = [p for p in own if 5 * p.ids.drop_nulls().n_unique() >= 4 * len(p.ids)]
+    unique = [p for p in own if p.identifies]
     for mine in unique:
         if squeeze(mine.header) not in OWN_COLUMNS and squeeze(mine.header) in by_name:
             return by_name[squeeze(mine.header)], mine

@@ -1,7 +1,7 @@
 """What a header's words suggest. All of it is guesswork, and the draft says so."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from whyfun.study.spelling import fold
 
@@ -81,3 +81,8 @@ MEASURED = Clue(
     r"\w*score|points|time|duration|seconds|deaths?|died|kills?|steps|moves|solved|won|wins?"
     r"|result|completed?|attempts|retries|clicks|presses|jumps|accuracy|hits|errors|mean|total"
 )
+
+
+def opinion(headers: Sequence[str]) -> bool:
+    """Whether a column's headers speak of how the game felt."""
+    return any(clue(headers) for clue in (WANTED, UNWANTED, FELT))
