@@ -1,6 +1,6 @@
 """Stack the tables of one shape, and join the others to the one that holds the outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -136,8 +136,9 @@ def _per_game(joined: Joined, key: Key) -> Names:
     return next((names for names in key if joined.find(names, 0) and joined.find(names, 1)), ())
 
 
-def _keys(columns: Sequence[Column | None]) -> pl.Series:
-    parts = [spelled_alike(column.text()) for column in columns if column]
+def _keys(columns: Sequence[Column | None], as_written: bool = False) -> pl.Series:
+    parts = [column.text() for column in columns if column]
+    parts = parts if as_written else list(map(spelled_alike, parts))
     return pl.select(pl.concat_str(parts, separator=" / ")).to_series() if parts[1:] else parts[0]
 
 
@@ -167,46 +168,56 @@ def _join(joined: Joined, stack: Stack, key: Key, study: Study, notes: list[str]
     game_key = _per_game(joined, key)
     games = (0, 1) if game_key else (None,)
     matches = [_match(joined, stack, key, game, study) for game in games]
-    rows = np.concatenate(matches)
-    ours = pl.concat([_keys(_own_keys(joined, key, game)) for game in games])
-    columns = [column for column in map(stack.column, key) if column]
-    theirs = _keys(columns)
-    on = listing(dict.fromkeys(column.header for column in columns))
-
-    def cite(reason: int) -> str:
-        return joined.cite((rows == reason).reshape(len(games), -1).any(axis=0))
-
-    def some(keys: pl.Series) -> str:
-        # Notes go into a report that is passed around, and keys are often e-mail addresses.
-        masked = keys.fill_null("").unique(maintain_order=True).str.replace(r"^(.)\S*@", "$1...@")
-        return listing(masked, MOST_NAMED)
-
-    if (rows == _NO_MATCH).all():
-        raise InputError(
-            f"{stack.name} should join {joined.main.name} on {on}, but no key matches: it has "
-            f"{some(theirs.head(5))}, and they have {some(ours.head(5))}. Keys are text, so 007 "
-            "is not 7. Correct them, or name the right key as `join` in the study file."
-        )
-    notes.append(f"Joined {stack.name} to {joined.main.name} on {on}.")
-    if (unclear := rows == _SEVERAL).any():
-        repeated = ours.filter(unclear).unique(maintain_order=True)
-        where = stack.cite(np.flatnonzero(theirs.is_in(repeated.implode()).fill_null(False)))
-        problem = f"{where}: rows that differ share the key {some(repeated)} in {on}"
-        if len(repeated) > max(1, theirs.n_unique() / 5):
-            raise InputError(
-                f"{problem}, so joining them would multiply the rows of {joined.main.name}. Keep "
-                "one row for each key, or add a column that tells them apart to `join`."
-            )
-        notes.append(f"{problem}. None of them was used, for {cite(_SEVERAL)}.")
-    if (unmatched := rows == _NO_MATCH).any():
-        notes.append(
-            f"{cite(_NO_MATCH)}: the key {some(ours.filter(unmatched))} matches nothing in "
-            f"{stack.name}, whose columns are missing there."
-        )
-    if (unused := ~theirs.is_in(ours.unique().implode()).fill_null(False)).any():
-        notes.append(
-            f"{stack.cite(np.flatnonzero(unused))}: the key {some(theirs.filter(unused))} "
-            f"matches nothing in {joined.main.name}; not used."
-        )
+    own = [_own_keys(joined, key, game) for game in games]
+    notes += _report(joined, stack, key, own, np.array(matches))
     links = (Link(stack, np.maximum(m, -1), g) for m, g in zip(matches, games, strict=True))
     return replace(joined, links=(*joined.links, *links), game_key=joined.game_key or game_key)
+
+
+def _report(
+    joined: Joined, stack: Stack, key: Key, own: list[list[Column | None]], matches: Ints
+) -> Iterator[str]:
+    """Say what did not match, given (games, rows) matches; refuse a join that makes no sense."""
+    columns = [column for column in map(stack.column, key) if column]
+    on, main = listing(column.header for column in columns), joined.main.name
+    ours, theirs = pl.concat(map(_keys, own)), _keys(columns)
+    ours_written = pl.concat(_keys(side, as_written=True) for side in own)
+    theirs_written = _keys(columns, as_written=True)
+    unclear, unmatched = matches == _SEVERAL, matches == _NO_MATCH
+    if unmatched.all():
+        raise InputError(
+            f"{stack.name} should join {main} on {on}, but no key matches: one has "
+            f"{_some(theirs_written.head(5))}; the other has {_some(ours_written.head(5))}. Keys "
+            "are text, so 007 is not 7. Correct them, or name the right key as `join`."
+        )
+    yield f"Joined {stack.name} to {main} on {on}."
+    if unclear.any():
+        repeated = ours.filter(unclear.ravel()).unique()
+        sharing = theirs.is_in(repeated.implode()).fill_null(False)
+        problem = (
+            f"{stack.cite(np.flatnonzero(sharing))}: rows that differ share the key "
+            f"{_some(theirs_written.filter(sharing))} in {on}"
+        )
+        if len(repeated) > max(1, theirs.n_unique() / 5):
+            raise InputError(
+                f"{problem}, so joining them would multiply the rows of {main}. Keep one row "
+                "for each key, or add a column that tells them apart to `join`."
+            )
+        yield f"{problem}. None of them was used, for {joined.cite(unclear.any(axis=0))}."
+    if unmatched.any():
+        yield (
+            f"{joined.cite(unmatched.any(axis=0))}: the key "
+            f"{_some(ours_written.filter(unmatched.ravel()))} matches nothing in {stack.name}, "
+            "whose columns are missing there."
+        )
+    if (unused := ~theirs.is_in(ours.unique().implode()).fill_null(False)).any():
+        yield (
+            f"{stack.cite(np.flatnonzero(unused))}: the key {_some(theirs_written.filter(unused))} "
+            f"matches nothing in {main}; not used."
+        )
+
+
+def _some(keys: pl.Series) -> str:
+    # Notes go into a report that is passed around, and keys are often e-mail addresses.
+    masked = keys.fill_null("").unique(maintain_order=True).str.replace(r"^(.).*@", "$1...@")
+    return listing(masked, MOST_NAMED)

@@ -1,6 +1,5 @@
 """The columns that a study looks for."""
 
-from collections.abc import Iterator
 
 from whyfun.dataset.columns import of_game
 from whyfun.study import Study, Variable
@@ -24,11 +23,11 @@ def all_headers(study: Study, variable: Variable) -> Names:
     return names
 
 
-def key_headers(study: Study) -> Iterator[Names]:
-    """The columns that the study names as telling rows apart, each with its spellings."""
-    for key in (*study.join, study.player, study.order):
-        if key:
-            yield study.headers(key) if isinstance(key, str) else key
+def key_headers(study: Study) -> list[Names]:
+    """The columns that the study names as telling rows apart, each once with its spellings."""
+    keys = filter(None, (*study.join, study.player, study.order))
+    spelled = (study.headers(key) if isinstance(key, str) else key for key in keys)
+    return list({frozenset(map(squeeze, names)): names for names in spelled}.values())
 
 
 def hints_from(study: Study) -> Hints:

@@ -14,6 +14,7 @@ from whyfun.study.variable import ROLES
 
 Keys = dict[str, Any]
 
+_LONGEST_LABEL = 50
 _FILLER = re.compile("an?|and|are|at|did|do|for|have|how|i[nst]|o[fn]|the|this|to|was|what|your?")
 
 
@@ -54,8 +55,9 @@ class Draft:
     def left_out(self) -> list[str]:
         """A sentence for each reason for which columns have no role."""
         reasons: dict[str, list[str]] = {}
+        in_use = [self.design.get(key) for key in ("player", "group", "order")]
         for profile in self.profiles:
-            if profile.role is None and profile.header not in self.design.values():
+            if profile.role is None and profile.header not in in_use:
                 reasons.setdefault(profile.reason, []).append(profile.header)
         return [f"Left out {listing(headers, 40)}: {why}." for why, headers in reasons.items()]
 
@@ -77,4 +79,6 @@ def _shortened(profile: Profile, taken: set[str]) -> tuple[str, Keys]:
     names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
     name = next(name for name in names if squeeze(name) not in taken)
     taken.add(squeeze(name))
-    return name, {"question" if " " in header else "column": header}
+    label = row[1] if row else header
+    keys = {"label": label} if len(label) <= _LONGEST_LABEL else {}
+    return name, keys | {"question" if " " in header else "column": header}

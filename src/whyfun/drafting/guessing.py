@@ -1,6 +1,7 @@
 """From tables to a draft: the design first, then roles, then whatever the user said."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from whyfun.dataset.games import WINNER_FIRST
 from whyfun.drafting import vocabulary as says
@@ -49,6 +50,7 @@ def draft_study(
     else:
         tester = _column([*main, *rest], player) if player else None
     draft = Draft(list(main), [table.name for stack in stacks for table in stack.tables])
+    draft.design["name"] = PurePath(draft.sources[0].partition(", sheet ")[0]).stem
     if tester:
         _guess_design(draft, tester, given)
     _guess_roles(main, main, tester)

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from whyfun.arrays import Floats
+from whyfun.dataset.answers import Ticks
 from whyfun.dataset.coding import read_column
 from whyfun.dataset.columns import Column
 from whyfun.dataset.identities import spelled_alike
@@ -24,7 +25,7 @@ from whyfun.tables.numbers import BLANK_MARKS, STRAY, TRUTHS, readings
 from whyfun.tables.table import Names
 
 MOST_CHOICES = 20
-_SAMPLE_ROWS = 2_000
+_SAMPLE_ROWS = 300
 _RATING_SCALES = ((1, 5), (1, 7), (1, 10), (0, 10), (0, 100))
 _TIME = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}\b.*|\d{4}-\d\d-\d\dt.*"
@@ -53,7 +54,7 @@ class Profile:
 
     @cached_property
     def text(self) -> pl.Series:
-        return pl.concat([column.text() for column in self.columns])
+        return pl.concat([pl.Series(dtype=pl.String), *(column.text() for column in self.columns)])
 
     @cached_property
     def ids(self) -> pl.Series:
@@ -67,11 +68,19 @@ class Profile:
         return [cell.strip() for cell in cells if fold(cell) and fold(cell) not in BLANK_MARKS]
 
     @cached_property
+    def words(self) -> list[str]:
+        """Those of the sample that are no numbers."""
+        return [cell for cell in self.sample if not readings(cell)]
+
+    @cached_property
     def answers(self) -> Counter[str]:
         """How often each answer is given, under its commonest spelling."""
         counts: Counter[str] = Counter()
         spelling: dict[str, str] = {}
-        found = self.text.drop_nulls().rename("cell").value_counts()
+        cells = self.text.drop_nulls().rename("cell")
+        # Rare answers matter only where there are few enough to list.
+        start = cells.head(10 * _SAMPLE_ROWS)
+        found = (start if start.n_unique() > _SAMPLE_ROWS else cells).value_counts()
         found = found.sort("count", "cell", descending=[True, False])
         for cell, count in found.head(_SAMPLE_ROWS).iter_rows():
             # A capital NA among words is more often North America than nothing.
@@ -82,13 +91,12 @@ class Profile:
     @cached_property
     def numbers(self) -> Floats | None:
         """The column as numbers, if it is that but for a few cells."""
-        if 2 * sum(bool(readings(cell)) for cell in self.sample) <= len(self.sample):
+        if 2 * len(self.words) >= len(self.sample):
             return None
         anything = Variable(name="any", role="telemetry")
         codes = np.concatenate([read_column(column, anything).codes for column in self.columns])
         # None, 1, 2 and "3 or more" are steps of a scale, however many of them are numbers.
-        words = [answer for answer in self.answers if not readings(answer) and answer != "NA"]
-        if 5 * np.sum(codes == STRAY) > len(codes) or (words and self.scale):
+        if 5 * np.sum(codes == STRAY) > len(codes) or (self.words and self.scale):
             return None
         return np.where(np.isfinite(codes), codes, np.nan)
 
@@ -106,6 +114,8 @@ class Profile:
     @cached_property
     def ticks(self) -> list[str] | None:
         """Its options, if its cells are lists that combine a few of them."""
+        if not any(mark in answer for answer in self.answers for mark in ",;|"):
+            return None
         separator = next((mark for mark in ";|" if any(mark in a for a in self.answers)), ",")
         lists = [[part.strip() for part in answer.split(separator)] for answer in self.answers]
         uses = Counter(part for parts in lists for part in set(parts) if part)
@@ -116,14 +126,13 @@ class Profile:
                 del uses[right]
                 uses[f"{whole}, {right}"] = uses.pop(whole)
         alone = {answer for answer, count in self.answers.items() if count > 1}
-        options = {fold(o): o for o, count in uses.items() if count > 1 or o in alone}
-        covered = sum(
-            count for a, count in self.answers.items() if any(o in fold(a) for o in options)
-        )
-        combined = sum(sum(o in fold(answer) for o in options) > 1 for answer in self.answers)
-        if combined < 2 or max(uses.values()) < 2 or len(options) > 2 * MOST_CHOICES:
+        options = sorted({fold(o): o for o, n in uses.items() if n > 1 or o in alone}.values())
+        if not 1 < len(options) <= 2 * MOST_CHOICES:
             return None
-        return sorted(options.values()) if 10 * covered >= 9 * self.answers.total() else None
+        split = dict(zip(self.answers, map(Ticks(options).split, self.answers), strict=True))
+        explained = sum(self.answers[answer] for answer, (_, other) in split.items() if not other)
+        combinations = sum(len(ticked) > 1 for ticked, _ in split.values())
+        return options if combinations > 1 and 5 * explained >= 4 * self.answers.total() else None
 
     @property
     def ordered(self) -> bool:
@@ -149,11 +158,10 @@ class Profile:
         """Why it is no variable at all."""
         if not self.answers:
             return "empty"
-        worded = not all(readings(cell) for cell in self.sample)
         if self._mostly(_TIME) or (says.TIMESTAMP(self.names) and len(self.answers) > 2):
             return "a timestamp"
         contact = says.CONTACT(self.names) and not self.scale and len(self.answers) > 2
-        if contact or (worded and self._mostly(_CONTACT)):
+        if contact or self._mostly(_CONTACT):
             return "contact details or an address"
         if len(self.answers) == 1:
             return "constant"
@@ -204,7 +212,7 @@ class Profile:
         return {"range": _rounded_outward(low, high)}
 
     def _mostly(self, pattern: re.Pattern[str]) -> bool:
-        return 2 * sum(bool(pattern.fullmatch(fold(c))) for c in self.sample) > len(self.sample)
+        return 2 * sum(bool(pattern.fullmatch(fold(c))) for c in self.words) > len(self.sample)
 
 
 def _epoch(numbers: Floats) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ def render(draft: Draft) -> str:
         *_comment(f"Drafted by `whyfun init` from {listing(draft.sources)}."),
         "# Roles are guesses: to change one, move its line to another section.",
         f"format = {FORMAT}",
-        f"name = {_toml(PurePath(draft.sources[0].partition(', sheet ')[0]).stem)}",
+        f"name = {_toml(design.pop('name'))}",
         "",
         "# True only if settings were drawn at random: then the report may speak of causes.",
         f"randomized = {_toml(design.pop('randomized', False))}",

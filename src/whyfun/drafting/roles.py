@@ -53,7 +53,7 @@ def guess_role(profile: Profile, player: Profile | None) -> tuple[Role, str]:
         return "telemetry" if profile.each_game else "trait", "a list of ticks"
     if not profile.each_game and (names[-1].endswith("?") or "agree" in map(fold, profile.answers)):
         return ("outcome" if profile.ordered else "trait"), "it reads like a question"
-    if not profile.each_game and 50 * profile.ids.null_count() > len(profile.ids):
+    if not profile.each_game and 50 * profile.text.null_count() > len(profile.text):
         return "trait", "some leave it blank, as they would a question"
     return "parameter", "nothing says otherwise"
 
@@ -93,6 +93,8 @@ def leave_out_copies(outcome: Profile, profiles: list[Profile]) -> None:
     """Take the role from any trait or telemetry that is the outcome over again."""
 
     def codes(profile: Profile) -> Floats:
+        if profile.numbers is not None:
+            return profile.numbers[:_COMPARED_ROWS]
         variable = Variable(name="column", role="trait", **profile.domain())
         found = read_column(profile.columns[0], variable).codes[:_COMPARED_ROWS]
         return np.where(np.isfinite(found), found, np.nan)

@@ -12,6 +12,8 @@ from whyfun.errors import InputError
 from whyfun.study.spelling import squeeze
 from whyfun.tables import Table
 
+_TALLIED_ROWS = 20_000
+
 
 def stacks_of(tables: Sequence[Table]) -> list[Stack]:
     """Tables that share most headers, stacked; the longest stack first."""
@@ -63,7 +65,7 @@ def pair_up(profiles: list[Profile]) -> list[Profile]:
 
 def guess_player(profiles: Sequence[Profile]) -> Profile | None:
     """A column that is headed like a player's id; failing that, a name or address that recurs."""
-    usable = [p for p in profiles if p.columns and p.ids.count() and not p.each_game]
+    usable = [p for p in profiles if p.answers and not p.each_game]
     exported = any(says.SURVEY_EXPORT(profile.names) for profile in usable)
     clues = (
         lambda p: says.PLAYER(p.names),
@@ -77,7 +79,7 @@ def find_key(
     own: Sequence[Profile], others: Sequence[Profile], player: Profile | None
 ) -> tuple[Profile, Profile] | None:
     """The column on which a table would join the others: theirs, then its own."""
-    own, others = ([p for p in side if p.columns and p.ids.count()] for side in (own, others))
+    own, others = ([p for p in side if p.answers] for side in (own, others))
     by_name = {squeeze(other.header): other for other in reversed(others)}
     if player and (same := by_name.get(squeeze(player.header))):
         named = (p for p in own if squeeze(p.header) == squeeze(same.header))
@@ -99,7 +101,7 @@ def find_key(
 
 
 def _share(ids: pl.Series, among: pl.Series) -> float:
-    return float(ids.is_in(among.implode()).sum() / len(ids))
+    return float(ids.is_in(among.implode()).sum() / max(len(ids), 1))
 
 
 def one_per_player(profile: Profile, player: Profile) -> bool | None:
@@ -119,6 +121,8 @@ def _tally(profile: Profile, player: Profile) -> pl.DataFrame:
     """The number of rows and of different values for each player with several rows."""
     if profile.each_game or profile.columns[0].stack is not player.columns[0].stack:
         return pl.DataFrame()
-    cells = pl.DataFrame({"player": player.ids, "value": profile.ids}).drop_nulls()
-    tally = cells.group_by("player").agg(rows=pl.len(), values=pl.col("value").n_unique())
+    cells = pl.DataFrame({"player": player.ids, "value": profile.text}).head(_TALLIED_ROWS)
+    tally = (
+        cells.drop_nulls().group_by("player").agg(rows=pl.len(), values=pl.col("value").n_unique())
+    )
     return tally.filter(pl.col("rows") > 1)

@@ -3,6 +3,7 @@
 import re
 import zipfile
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,9 @@ from python_calamine import (
 
 from whyfun.errors import InputError
 from whyfun.study.spelling import fold, listing, quoted, suggestion
-from whyfun.tables.layout import find_layout, tidy, to_columns
+from whyfun.tables.layout import HEAD_ROWS, find_layout, tidy, to_columns
 from whyfun.tables.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
-from whyfun.tables.numbers import cell_text
+from whyfun.tables.numbers import cell_text, decimal_mark
 from whyfun.tables.table import Hints, Table
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
@@ -48,7 +49,8 @@ def read_workbook(path: Path, hints: Hints) -> list[Table]:
         start = blank + layout.start
         columns = to_columns(grid[start:], len(layout.headers))
         rows = np.arange(start, len(grid)) + 1
-        table = Table(name, layout.headers, columns, rows, hints.decimal, several)
+        decimal = hints.decimal or decimal_mark(filter(None, chain(*grid[start:][:HEAD_ROWS])))
+        table = Table(name, layout.headers, columns, rows, decimal, several)
         tables.append(tidy(table, hints))
     return tables
 
