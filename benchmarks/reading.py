@@ -87,7 +87,7 @@ def measure(cases: list[tuple[str, int]], folder: Path) -> Iterator[list[str]]:
 def main() -> None:
     cases = [("CSV", rows) for rows in (100, 100_000, 1_000_000)]
     if wants_full(__doc__):
-        cases += [("CSV", 4_000_000), *((form, 1_000_000) for form in list(FORMS)[1:])]
+        cases += [(form, 1_000_000) for form in list(FORMS)[1:]]
     header = ["Form", "Rows", "File", "Polars alone", "load_dataset", "Ratio", "Added peak memory"]
     with tempfile.TemporaryDirectory() as folder:
         title = "Reading a simulated table of 16 columns (CPU time)"

@@ -6,6 +6,7 @@ from os import PathLike
 import numpy as np
 
 from whyfun.arrays import Floats
+from whyfun.dataset.coding import read_column, settle
 from whyfun.dataset.columns import Joined
 from whyfun.dataset.comparisons import derive_pairs, shuffle_sides
 from whyfun.dataset.filters import bookkeeping, copies, has_status, select_rows
@@ -87,12 +88,6 @@ def _assemble(reader: VariableReader) -> Dataset:
     for start in range(0, len(joined), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
         values[block] = np.array([column[block] for column in columns]).T
-    order = None
-    if study.order:
-        column, *others = study.headers(study.order)
-        order = reader.codes(
-            Variable(name="order", role="telemetry", column=column, label=next(iter(others), None))
-        )
     dataset = Dataset(
         study=study.model_copy(
             update={
@@ -106,11 +101,18 @@ def _assemble(reader: VariableReader) -> Dataset:
         outcomes=outcomes,
         players=players,
         groups=read_groups(joined, study, players, notes),
-        order=order,
+        order=_read_order(joined, study, notes),
         quit=has_status(joined, "quit", "abandoned"),
         reliability=reader.reliability,
     )
     return replace(dataset, notes=tuple(notes), comments=_comments(joined, dataset))
+
+
+def _read_order(joined: Joined, study: Study, notes: list[str]) -> Floats | None:
+    if study.order is None:
+        return None
+    column = joined.require(study.headers(study.order), "the `order`")[0]
+    return settle([read_column(column, Variable(name=study.order, role="telemetry"))], notes)
 
 
 def _outcome_notes(joined: Joined, study: Study, outcomes: dict[str, Floats]) -> list[str]:

@@ -1,6 +1,5 @@
 """The columns that a study looks for."""
 
-
 from whyfun.dataset.columns import of_game
 from whyfun.study import Study, Variable
 from whyfun.study.spelling import fold, squeeze

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from io import StringIO
 from itertools import chain, islice
@@ -29,12 +29,17 @@ def read_delimited(file: TextFile, hints: Hints) -> Table:
     name, separator = file.path.name, _separator(file.start)
     head = list(islice(_records(name, file.start, separator, file.large), 2 * HEAD_ROWS))
     layout = find_layout(name, head, hints)
-    body = head[layout.start :]
-    decimal = hints.decimal or _decimal(list(chain(*body)), separator)
+    first = to_columns(head[layout.start :], len(layout.headers))
+    numeric = {
+        place: first[place]
+        for place, names in enumerate(layout.headers)
+        if hints.numbers.intersection(map(squeeze, names))
+    }
+    decimal = hints.decimal or _decimal(numeric.values() or first, separator)
     columns = None
     # Polars knows neither old Mac line ends nor spaces before a quote.
     if file.large and "\n" in file.start and f'{separator} "' not in file.start:
-        columns = _read_bulk(file, separator, layout, _typed(layout, body, decimal, hints))
+        columns = _read_bulk(file, separator, layout, numeric, decimal)
     if columns:
         kept, notes = np.arange(len(columns[0])), list[str]()
     else:
@@ -61,9 +66,9 @@ def _separator(sample: str) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
-def _decimal(cells: list[str], separator: str) -> str | None:
+def _decimal(columns: Iterable[pl.Series], separator: str) -> str | None:
     """The decimal mark. Between commas, 1.234 is a fraction unless some cell hints otherwise."""
-    marked = [cell for cell in cells if "," in cell or "." in cell]
+    marked = [cell for cell in chain(*columns) if cell and ("," in cell or "." in cell)]
     if separator == "," and not any("," in cell and readings(cell) for cell in marked):
         return "."
     return decimal_mark(marked)
@@ -122,24 +127,19 @@ def _even_rows(
     return np.array(kept, dtype=np.int64), notes
 
 
-def _typed(layout: Layout, body: list[list[str]], decimal: str | None, hints: Hints) -> set[int]:
-    """The columns that Polars can parse as it reads, to judge by the first rows."""
-    if decimal != ".":
-        return set()
-    first = to_columns(body, len(layout.headers))
-    return {
-        place
-        for place, names in enumerate(layout.headers)
-        if hints.numbers.intersection(map(squeeze, names))
-        and first[place].cast(pl.Float64, strict=False).count() == first[place].count()
-    }
-
-
 def _read_bulk(
-    file: TextFile, separator: str, layout: Layout, typed: set[int]
+    file: TextFile, separator: str, layout: Layout, numeric: dict[int, pl.Series], mark: str | None
 ) -> tuple[pl.Series, ...] | None:
-    """The columns, or None if the file is too irregular for Polars."""
+    """The columns, or None if the file is too irregular for Polars.
+
+    Those of `numeric` whose first cells are plain numbers are parsed as they are read.
+    """
     width = len(layout.headers)
+    # Polars takes a point as decimal even beside decimal commas, and would misread 1.234.
+    commas = mark == "," and separator != "," and not file.holds(b".")
+    plain = rf"^-?\d*{',' if commas else '[.]'}?\d+([eE][+-]?\d+)?$"
+    typed = {place for place, cells in numeric.items() if cells.str.contains(plain).all()}
+    typed = typed if commas or mark == "." else set()
     for source in file.utf8():
         for numbers in (typed, set()) if typed else (typed,):
             with suppress(pl.exceptions.PolarsError):
@@ -152,6 +152,7 @@ def _read_bulk(
                     schema={
                         str(p): pl.Float64 if p in numbers else pl.String for p in range(width)
                     },
+                    decimal_comma=commas,
                     missing_columns="insert",
                     n_rows=_most_rows(file.size, width),
                 )

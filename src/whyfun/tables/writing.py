@@ -47,7 +47,9 @@ def csv_bytes(frame: pl.DataFrame, separator: str = ",") -> bytes:
             if column.dtype in (pl.String, pl.Categorical, pl.Enum)
             else column
         ).alias(name)
-        for name, column in zip(_guard(pl.Series(frame.columns)), frame, strict=True)
+        for name, column in zip(
+            _guard(pl.Series(frame.columns, dtype=pl.String)), frame, strict=True
+        )
     )
     buffer = BytesIO()
     safe.write_csv(buffer, separator=separator)
