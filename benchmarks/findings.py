@@ -123,7 +123,8 @@ def coverage(count: int, kind: str, players: int) -> list[str]:
         findings, fits = find(dataset, seed, Work(1))
         for finding in findings.outcomes["fun0"].findings:
             if finding.role == "parameter":
-                name, effect, place = finding.feature, finding.effect, seed % 41
+                name, effect = finding.feature, finding.effect
+                place = seed % len(effect.settings)
                 truth = world.rating({name: effect.best}) - world.rating({name: effect.worst})
                 for key in ["all"] + ["drivers"] * (finding.verdict == "driver"):
                     hits[key].append(effect.change.low <= truth <= effect.change.high)

@@ -13,6 +13,8 @@ from whyfun.findings.verdicts import decide
 from whyfun.study import Variable
 
 LEAST_LOST = 4
+ERROR_SHARE = 0.4
+"""A false alarm here heads the report and withholds advice, so it is kept rarer."""
 LOST = Variable(name="lost", role="outcome", levels=("kept", "lost"), goal="min")
 
 
@@ -32,7 +34,9 @@ def find_dropouts(
     examinations = [examine(LOST, rows.astype(float)) for rows in distinct.values()]
     parameters = [dataset.features[place] for place in dataset.with_role("parameter")]
     drivers = {}
-    for key, found, decisions in zip(distinct, examinations, decide(examinations), strict=True):
+    for key, found, decisions in zip(
+        distinct, examinations, decide(examinations, ERROR_SHARE), strict=True
+    ):
         findings = describe(found, decisions, parameters, causal=True, seed=seed)
         drivers[key] = tuple(f for f in findings if f.verdict == "driver" or f.group)
     return tuple(

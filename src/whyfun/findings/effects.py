@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from whyfun.arrays import Bools, Floats, Ints
-from whyfun.findings.axes import Axis
+from whyfun.findings.axes import GRID, Axis
 from whyfun.findings.evidence import Evidence, adjust
 from whyfun.findings.examine import Examination
 from whyfun.findings.results import Effect, Interval, Observed, PlayerType, Shape
@@ -83,17 +83,18 @@ def estimate(
         np.diff(latent[:, _extremes(latent.mean(axis=0), axis)]),
     ]
     own_terms, *standardized = intervals(np.column_stack([change, *reaches]))
-    settings = tuple(map(axis.value, axis.places.tolist()))
+    # A curve that no test vouches for gets fewer points: wide studies have thousands of them.
+    step = 4 if len(mean) == GRID and not (supported or axis.variable.options) else 1
     effect = Effect(
         shape=_shape(mean, worst, best, axis),
-        worst=settings[worst],
-        best=settings[best],
+        worst=axis.value(axis.places[worst]),
+        best=axis.value(axis.places[best]),
         at_worst=float(mean[worst]),
         at_best=float(mean[best]),
         change=own_terms,
         standardized=standardized[0],
-        settings=settings,
-        curve=intervals(curves),
+        settings=tuple(map(axis.value, axis.places[::step].tolist())),
+        curve=intervals(curves[:, ::step]),
         observed=_observed(sample, axis, rows),
     )
     return Estimate(effect, all(max(-r.low, r.high) < NEGLIGIBLE for r in standardized))

@@ -117,7 +117,7 @@ def _product_share(sample: Sample, axis: int) -> float:
     """How much of a test's prior goes to interactions."""
     if not sample.axes[axis].acts:
         return 1.0
-    return 0.25 if sample.axes[axis].is_parameter and not sample.pairwise else 0.4
+    return 0.3 if sample.axes[axis].is_parameter and not sample.pairwise else 0.4
 
 
 def _noise(redraw: Redraw, prior: Floats, information: Floats) -> float:

@@ -9,12 +9,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from whyfun.arrays import Floats, Ints
+from whyfun.arrays import Floats
+
+Orders = NDArray[np.int16]
 
 MOST_UNITS = 600
 """More units than this are pooled at random into this many, which are still independent."""
 ENOUGH_EXCEEDING = 40
+LEAST_REDRAWS = 2000
+"""More than this are drawn only to tell very small p-values apart."""
 SHRINKAGE = 0.88
 """The share of a real effect's z² that is signal, at the strength that is hardest to call."""
 
@@ -42,19 +47,20 @@ def by_permuting(shapes: Floats, leads: int, residuals: Floats, seed: int) -> Re
     units = len(shapes)
     own, other = np.sum(shapes**2, axis=0), np.sum(residuals**2, axis=0) / max(units - 1, 1)
     variances = np.append(own * other[0], np.outer(own[:leads], other[1:]))
-    scale = _reciprocal_root(variances)
-    plain, by_partner = residuals[:, 0].copy(), np.ascontiguousarray(residuals[:, 1:])
-    leading = shapes[:, :leads].T.copy()
+    # Single precision is ample for comparing redraws, and twice as fast.
+    scaled = (shapes * _reciprocal_root(own)).astype(np.float32)
+    rest = (residuals * _reciprocal_root(other)).astype(np.float32)
+    plain, by_partner, leading = rest[:, 0].copy(), rest[:, 1:].copy(), scaled[:, :leads].T.copy()
 
-    def score(orders: Ints, inverses: Ints) -> Floats:
-        products = [lead[orders] @ by_partner for lead in leading]
-        return np.hstack([plain[inverses] @ shapes, *products]) * scale
+    def score(orders: Orders, inverses: Orders) -> Floats:
+        products = [lead.take(orders) @ by_partner for lead in leading]
+        return np.hstack([plain.take(inverses) @ scaled, *products])
 
     def draw(batch: int, size: int) -> Floats:
         return score(*_permutations(units, size, seed, batch))
 
-    unmoved = np.arange(units)[None]
-    return Redraw(score(unmoved, unmoved)[0], variances, units, draw, bounded=False)
+    unmoved = np.arange(units, dtype=np.int16)[None]
+    return Redraw(score(unmoved, unmoved)[0].astype(float), variances, units, draw, bounded=False)
 
 
 def by_flipping(contributions: Floats, least_variances: Floats, seed: int) -> Redraw:
@@ -65,12 +71,12 @@ def by_flipping(contributions: Floats, least_variances: Floats, seed: int) -> Re
     """
     units = len(contributions)
     variances = np.sum(contributions**2, axis=0)
-    scaled = contributions * _reciprocal_root(variances)
+    scaled = (contributions * _reciprocal_root(variances)).astype(np.float32)
     variances = np.maximum(variances, least_variances)
     observed = contributions.sum(axis=0) * _reciprocal_root(variances)
 
     def draw(batch: int, size: int) -> Floats:
-        return _signs(units, size, seed, batch) @ scaled
+        return np.asarray(_signs(units, size, seed, batch) @ scaled)
 
     return Redraw(observed, variances, units, draw, bounded=True)
 
@@ -87,12 +93,14 @@ def p_value(redraw: Redraw, prior: Floats, choices: int, most_redraws: int) -> f
         return bound
     exceeding = done = batch = 0
     while done < most_redraws:
-        size = min(100 * 3**batch, 2000, most_redraws - done)
+        size = min(100 * 3**batch, 700, most_redraws - done)
         factors = _log_bayes_factor(redraw.draw(batch, size), prior, choices)
-        hits = np.flatnonzero(factors >= observed - 1e-9)
+        hits = np.flatnonzero(factors >= observed - 1e-4)  # A tie counts, despite rounding.
         if exceeding + len(hits) >= ENOUGH_EXCEEDING:
             return ENOUGH_EXCEEDING / float(done + hits[ENOUGH_EXCEEDING - exceeding - 1] + 1)
         exceeding, done, batch = exceeding + len(hits), done + size, batch + 1
+        if done >= LEAST_REDRAWS and exceeding >= ENOUGH_EXCEEDING // 8:
+            break
     exact = (exceeding + 1) / (done + 1)
     return exact if exceeding else min(exact, bound)
 
@@ -100,7 +108,9 @@ def p_value(redraw: Redraw, prior: Floats, choices: int, most_redraws: int) -> f
 def _log_bayes_factor(scores: Floats, prior: Floats, choices: int) -> Floats:
     evidence = SHRINKAGE / 2 * scores**2
     top = evidence.max(axis=1)
-    factor = top + np.log(np.exp(evidence - top[:, None]) @ prior + 1e-300)
+    # Clipped, since numbers too small for single precision are very slow.
+    relative = np.exp((evidence - top[:, None]).clip(-50))
+    factor = top + np.log(relative @ prior.astype(scores.dtype))
     if choices:
         # The same prior variance spread over all the choices, relative to one choice's factor.
         signal = SHRINKAGE / (1 - SHRINKAGE)
@@ -117,15 +127,15 @@ def _reciprocal_root(variances: Floats) -> Floats:
 
 
 # Every feature uses the same redraws, which leaves each test exact and saves making them anew.
-@lru_cache(maxsize=8)
-def _permutations(units: int, size: int, seed: int, batch: int) -> tuple[Ints, Ints]:
-    unmoved = np.broadcast_to(np.arange(units), (size, units))
+@lru_cache(maxsize=32)
+def _permutations(units: int, size: int, seed: int, batch: int) -> tuple[Orders, Orders]:
+    unmoved = np.broadcast_to(np.arange(units, dtype=np.int16), (size, units))
     orders = np.random.default_rng([seed, batch]).permuted(unmoved, axis=1)
-    inverses = np.empty((size, units), dtype=np.int64)
+    inverses = np.empty((size, units), dtype=np.int16)
     np.put_along_axis(inverses, orders, unmoved, axis=1)
     return np.ascontiguousarray(orders), inverses
 
 
-@lru_cache(maxsize=8)
-def _signs(units: int, size: int, seed: int, batch: int) -> Floats:
-    return np.random.default_rng([seed, batch]).integers(0, 2, (size, units)) * 2.0 - 1.0
+@lru_cache(maxsize=32)
+def _signs(units: int, size: int, seed: int, batch: int) -> NDArray[np.float32]:
+    return np.random.default_rng([seed, batch]).choice(np.array([-1, 1], np.float32), (size, units))

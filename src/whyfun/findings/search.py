@@ -12,6 +12,7 @@ from whyfun.findings.describe import describe, first_game_wins, more_players, un
 from whyfun.findings.dropout import find_dropouts
 from whyfun.findings.examine import Examination, Fit, examine
 from whyfun.findings.layout import Layout, lay_out
+from whyfun.findings.redraw import LEAST_REDRAWS
 from whyfun.findings.results import Findings, Measure, OutcomeFindings
 from whyfun.findings.sample import make_sample, repeated_variants
 from whyfun.findings.units import LEAST_GROUPS
@@ -53,7 +54,7 @@ def _find(dataset: Dataset, seed: int, work: Work) -> tuple[Findings, Fits]:
     layout = lay_out(dataset)
     variants = repeated_variants(dataset, layout.axes)
     tests = len(dataset.features) * len(dataset.outcomes)
-    most_redraws = int(np.clip(60 * tests, 2000, 20_000))
+    most_redraws = int(np.clip(60 * tests, LEAST_REDRAWS, 10 * LEAST_REDRAWS))
 
     examinations: dict[str, Examination] = {}
     outcomes: dict[str, OutcomeFindings] = {}

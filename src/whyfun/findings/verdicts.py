@@ -9,6 +9,7 @@ from whyfun.arrays import Floats
 from whyfun.findings.examine import Examination
 
 FALSE_DISCOVERY_RATE = 0.1
+LARGEST_P = 0.05
 FIRST_ROUND_SHARE = 0.9
 """The rest of the error budget is for naming a group's members and a driver's partners."""
 TELEMETRY_SHARE = 0.2
@@ -36,17 +37,28 @@ class Decision:
         return self.q <= FALSE_DISCOVERY_RATE
 
 
-def q_values(p: Floats, weights: Floats) -> Floats:
-    """Benjamini and Hochberg's adjusted p-values, with weights."""
-    scaled = p * weights.sum() / weights
-    order = np.argsort(scaled, kind="stable")
+def q_values(p: Floats, weights: Floats, adaptive: bool = False) -> Floats:
+    """Benjamini and Hochberg's adjusted p-values, with weights.
+
+    `adaptive` gives Blanchard and Roquain's one-stage version, in which each discovery leaves one
+    test fewer that could be false. It holds for p up to `LARGEST_P`.
+    """
+    order = np.argsort(p / weights, kind="stable")
+    left = weights[order][::-1].cumsum()[::-1] / (1 - LARGEST_P) if adaptive else weights.sum()
+    scaled = (p / weights)[order] * left / np.arange(1, len(p) + 1)
+    if adaptive:
+        # So that a larger p neither passes nor carries smaller ones over the line.
+        scaled = np.where(p[order] > LARGEST_P, np.maximum(scaled, 2 * p[order]), scaled)
     q = np.empty(len(p))
-    q[order] = np.minimum.accumulate((scaled[order] / np.arange(1, len(p) + 1))[::-1])[::-1]
+    q[order] = np.minimum.accumulate(scaled[::-1])[::-1]
     return np.maximum(q, p).clip(max=1)
 
 
-def decide(examinations: Sequence[Examination]) -> list[dict[int, Decision]]:
-    """Judge groups across all outcomes at once; then their members; then interactions."""
+def decide(examinations: Sequence[Examination], spend: float = 1.0) -> list[dict[int, Decision]]:
+    """Judge groups across all outcomes at once; then their members; then interactions.
+
+    `spend` is the share of the usual error rate to allow.
+    """
     tests = [(n, group) for n, found in enumerate(examinations) for group in found.groups]
     roles = np.array([examinations[n].sample.axes[group[0]].variable.role for n, group in tests])
     p = np.array([_group_p(examinations[n], group) for n, group in tests])
@@ -58,16 +70,16 @@ def decide(examinations: Sequence[Examination]) -> list[dict[int, Decision]]:
     share = TELEMETRY_SHARE if 0 < telemetry.sum() < len(tests) else float(telemetry.any())
     for family, budget in ((telemetry, share), (~telemetry, 1 - share)):
         if family.any():
-            q[family] = (q_values(p[family], weights[family]) / budget / FIRST_ROUND_SHARE).clip(
-                max=1
-            )
+            q[family] = (
+                q_values(p[family], weights[family], adaptive=True)
+                / (spend * budget * FIRST_ROUND_SHARE)
+            ).clip(max=1)
 
     decisions: list[dict[int, Decision]] = [{} for _ in examinations]
     for (n, group), group_q in zip(tests, q.tolist(), strict=True):
         own = {axis: examinations[n].evidence[axis].p for axis in group}
         # If a group passes, one member matters, so only the others can be named falsely.
-        # Nor does a p above 0.05 ever pass, however few features there are.
-        rivals = max(len(group) - 1, 2)
+        rivals = max(len(group) - 1, FALSE_DISCOVERY_RATE / LARGEST_P)
         members = {a: Decision(p, min(1.0, max(group_q, p * rivals))) for a, p in own.items()}
         if group_q <= FALSE_DISCOVERY_RATE and not any(m.driver for m in members.values()):
             for member in members.values():

@@ -24,7 +24,7 @@ def recommend(dataset: Dataset, findings: Findings, fits: Fits) -> Recommendatio
         for name, fit in fits.outcomes.items()
         if dataset.study.outcomes[name].goal is not None
     }
-    space = make_space(fits, dataset.study.randomized)
+    space = make_space(dataset, fits)
     support = _support(findings, list(goals), space)
     baseline = {
         name: axis.place(axis.variable.current)
@@ -47,7 +47,7 @@ def recommend(dataset: Dataset, findings: Findings, fits: Fits) -> Recommendatio
             alone = any(finding.alone or finding.combines for finding in support[variable.name])
             parameters[variable.name] = adviser.setting(variable.name, best, may_change=alone)
         elif variable.name in space.axes:
-            parameters[variable.name] = _guess(space.axes[variable.name], guesses, bool(goals))
+            parameters[variable.name] = adviser.guess(variable.name, guesses)
         else:
             parameters[variable.name] = _untested(variable, dataset.values[:, :, place].ravel())
 
@@ -94,9 +94,23 @@ class _Adviser:
         if not (self.space.exact or axis.variable.options):
             runs = np.split(good, np.flatnonzero(np.diff(good) > 1) + 1)
             good = next(run for run in runs if best[name] in run)
-        value = axis.value(best[name])
-        change = may_change and bool(worse[1]) and self.baseline.get(name) != best[name]
-        return _setting(axis, value, good, change=change, evidence=True)
+        moves = self.baseline.get(name) != best[name] and len(good) < len(np.unique(places))
+        return self._setting(name, best, good, may_change and bool(worse[1]) and moves, True)
+
+    def guess(self, name: str, guesses: dict[str, int]) -> Setting:
+        """The setting of a parameter without evidence: any value may be as good."""
+        axis = self.space.axes[name]
+        game = guesses if self.surfaces else {name: axis.place(typical_value(axis))}
+        return self._setting(name, game, np.union1d(axis.places, [game[name]]), False, False)
+
+    def _setting(
+        self, name: str, game: dict[str, int], good: Ints, change: bool, evidence: bool
+    ) -> Setting:
+        axis, value = self.space.axes[name], self.space.value(name, game[name], game)
+        values = [value if at == game[name] else self.space.value(name, at) for at in good.tolist()]
+        low, high = (value, value) if axis.unordered else (values[0], values[-1])
+        alternatives = tuple(values) if axis.variable.options else ()
+        return Setting(value, low, high, change, evidence, axis.variable.current, alternatives)
 
     def _rivals(self, name: str, best: dict[str, int]) -> tuple[Places, Places]:
         """The candidates to compare with the best, and the best with this parameter left alone."""
@@ -107,17 +121,6 @@ class _Adviser:
         if name in self.baseline:
             before[name] = self.baseline[name]
         return {**best, name: self.space.axes[name].places}, before
-
-
-def _setting(axis: Axis, value: Value, good: Ints, *, change: bool, evidence: bool) -> Setting:
-    low, high = (value, value) if axis.unordered else (axis.value(good[0]), axis.value(good[-1]))
-    alternatives = tuple(map(axis.value, good)) if axis.variable.options else ()
-    return Setting(value, low, high, change, evidence, axis.variable.current, alternatives)
-
-
-def _guess(axis: Axis, guesses: dict[str, int], has_goal: bool) -> Setting:
-    value = axis.value(guesses[axis.name]) if has_goal else typical_value(axis)
-    return _setting(axis, value, axis.places, change=False, evidence=False)
 
 
 def typical_value(axis: Axis) -> Value:

@@ -38,19 +38,14 @@ def export_model(dataset: Dataset, fits: Fits, recommendation: Recommendation) -
         if name not in outcomes and len(known):
             outcomes[name] = _unexplained(dataset.study.outcomes[name], known)
 
-    space, variants = make_space(fits, dataset.study.randomized), None
-    if space.exact and space.played:
-        fixed = {name: setting.value for name, setting in recommendation.parameters.items()}
-        games = zip(
-            *(map(axes[n].value, places) for n, places in space.played.items()), strict=True
-        )
-        variants = [fixed | dict(zip(space.played, game, strict=True)) for game in games]
+    fixed = {name: setting.value for name, setting in recommendation.parameters.items()}
+    variants = [fixed | variant for variant in make_space(dataset, fits).variants]
     return {
         "format": FORMAT,
         "study": dataset.study.name,
         "features": features,
         "outcomes": outcomes,
-        "variants": variants,
+        "variants": variants or None,
     }
 
 

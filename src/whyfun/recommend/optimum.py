@@ -7,9 +7,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from whyfun.arrays import Bools, Floats, Ints
+from whyfun.dataset import Dataset
 from whyfun.findings import Fits
 from whyfun.findings.axes import Axis
-from whyfun.recommend.surface import Places, Surface
+from whyfun.recommend.surface import Places, Surface, candidates
+from whyfun.study import Value
 
 MOST_PLAYED = 500
 PASSES = 3
@@ -26,26 +28,46 @@ class Space:
     """For hand-picked settings, the games to stay near: each parameter's place in each."""
     exact: bool
     """Whether to choose one of `played` itself."""
+    variants: tuple[dict[str, Value], ...] = ()
+    """Then the values of each, as they were played and not as the grid rounds them."""
+
+    def value(self, name: str, place: int, game: Places | None = None) -> Value:
+        """A parameter's value at a place: in this variant, or else in the commonest with it."""
+        if self.exact and self.played:
+            wanted = {n: at for n, at in (game or {}).items() if n in self.played} | {name: place}
+            matches = np.all([self.played[n] == at for n, at in wanted.items()], axis=0)
+            if matches.any():
+                return self.variants[int(matches.argmax())][name]
+        return self.axes[name].value(place)
 
 
-def make_space(fits: Fits, randomized: bool) -> Space:
+def make_space(dataset: Dataset, fits: Fits) -> Space:
     axes = {axis.name: axis for axis in fits.layout.axes if axis.is_parameter}
-    if randomized or not axes:
+    if dataset.study.randomized or not axes:
         return Space(axes, None, exact=False)
-    games = np.column_stack([axis.codes.ravel() for axis in axes.values()])
+    games = np.flatnonzero(np.all([a.codes.ravel() < len(a.grid) for a in axes.values()], axis=0))
+    if not len(games):
+        return Space(axes, None, exact=False)
     if fits.variants is None:
         games = games[:: 1 + len(games) // MOST_PLAYED]
-    else:
-        _, first, counts = np.unique(fits.variants, return_index=True, return_counts=True)
-        games = games[first[np.argsort(-counts, kind="stable")[:MOST_PLAYED]]]
-    games = games[(games < [len(axis.grid) for axis in axes.values()]).all(axis=1)]
-    played = dict(zip(axes, games.T, strict=True)) if len(games) else None
-    return Space(axes, played, exact=played is not None and fits.variants is not None)
+        return Space(axes, {n: a.codes.ravel()[games] for n, a in axes.items()}, exact=False)
+    labels = fits.variants.ravel()[games]
+    _, first, counts = np.unique(labels, return_index=True, return_counts=True)
+    games = games[first[np.argsort(-counts, kind="stable")[:MOST_PLAYED]]]
+    variants = tuple(
+        {
+            f.name: f.decode(c)
+            for f, c in zip(dataset.features, codes, strict=True)
+            if f.name in axes
+        }
+        for codes in dataset.values[np.unravel_index(games, fits.variants.shape)]
+    )
+    return Space(axes, {n: a.codes.ravel()[games] for n, a in axes.items()}, True, variants)
 
 
 def total_worth(surfaces: Iterable[Surface], places: Places) -> Floats:
     """(draws, candidates)"""
-    nothing = np.zeros((1, max(map(np.size, places.values()), default=1)))
+    nothing = np.zeros((1, candidates(places)))
     return sum((surface.worth(places) for surface in surfaces), nothing)
 
 

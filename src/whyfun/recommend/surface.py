@@ -42,7 +42,7 @@ class Surface:
             elif name in self.mains:
                 shared[:, 0] += self.mains[name][:, place]
         present = [p for p in self.products if p.tables.keys() <= places.keys()]
-        values = np.ones((len(present), max(map(np.size, places.values()), default=1)))
+        values = np.ones((len(present), candidates(places)))
         for row, product in zip(values, present, strict=True):
             for name, table in product.tables.items():
                 row *= table[places[name]]
@@ -62,6 +62,10 @@ class Surface:
         if self.response.variable.compare:
             return self.effects(places) * utility_worth(self.response)
         return self.link.expect(worth, self.effects(places))
+
+
+def candidates(places: Places) -> int:
+    return max((len(place) for place in places.values() if not isinstance(place, int)), default=1)
 
 
 def utility_worth(response: Response) -> float:
