@@ -24,7 +24,7 @@ def product_prior(sample: Sample) -> Floats:
         even = np.full(axis.leads, 1 / axis.leads)
         bend = np.array([1.0, 0.12])[: axis.leads]
         as_parameter.append(axis.is_parameter * (even if axis.unordered else bend))
-        partner = 1.0 if axis.moderates else 0.2 * axis.is_parameter
+        partner = 1.0 if axis.moderates else 0.1 * axis.is_parameter
         as_partner.append(partner * (even if axis.unordered else first))
     prior = np.outer(np.concatenate(as_parameter), np.concatenate(as_partner))
     return np.where(sample.lead_owners[:, None] == sample.lead_owners, 0.0, prior)

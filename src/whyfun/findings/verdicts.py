@@ -10,6 +10,7 @@ from whyfun.findings.examine import Examination
 
 FALSE_DISCOVERY_RATE = 0.1
 LARGEST_P = 0.05
+"""No larger p passes, however few features there are."""
 FIRST_ROUND_SHARE = 0.9
 """The rest of the error budget is for naming a group's members and a driver's partners."""
 TELEMETRY_SHARE = 0.2
@@ -37,20 +38,12 @@ class Decision:
         return self.q <= FALSE_DISCOVERY_RATE
 
 
-def q_values(p: Floats, weights: Floats, adaptive: bool = False) -> Floats:
-    """Benjamini and Hochberg's adjusted p-values, with weights.
-
-    `adaptive` gives Blanchard and Roquain's one-stage version, in which each discovery leaves one
-    test fewer that could be false. It holds for p up to `LARGEST_P`.
-    """
-    order = np.argsort(p / weights, kind="stable")
-    left = weights[order][::-1].cumsum()[::-1] / (1 - LARGEST_P) if adaptive else weights.sum()
-    scaled = (p / weights)[order] * left / np.arange(1, len(p) + 1)
-    if adaptive:
-        # So that a larger p neither passes nor carries smaller ones over the line.
-        scaled = np.where(p[order] > LARGEST_P, np.maximum(scaled, 2 * p[order]), scaled)
+def q_values(p: Floats, weights: Floats) -> Floats:
+    """Benjamini and Hochberg's adjusted p-values, with weights."""
+    scaled = p * weights.sum() / weights
+    order = np.argsort(scaled, kind="stable")
     q = np.empty(len(p))
-    q[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    q[order] = np.minimum.accumulate((scaled[order] / np.arange(1, len(p) + 1))[::-1])[::-1]
     return np.maximum(q, p).clip(max=1)
 
 
@@ -71,8 +64,7 @@ def decide(examinations: Sequence[Examination], spend: float = 1.0) -> list[dict
     for family, budget in ((telemetry, share), (~telemetry, 1 - share)):
         if family.any():
             q[family] = (
-                q_values(p[family], weights[family], adaptive=True)
-                / (spend * budget * FIRST_ROUND_SHARE)
+                q_values(p[family], weights[family]) / (spend * budget * FIRST_ROUND_SHARE)
             ).clip(max=1)
 
     decisions: list[dict[int, Decision]] = [{} for _ in examinations]
