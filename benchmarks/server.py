@@ -4,6 +4,7 @@ The players run on the same computer. PostgreSQL is measured if WHYFUN_TEST_POST
 """
 
 import asyncio
+import gc
 import secrets
 import tempfile
 import time
@@ -24,7 +25,10 @@ PLAYERS, PACE = 500, 1500
 def load(server: Server, seconds: float, empty: bool = False, interval: float = 0) -> dict:
     crowd = Crowd(server.port, interval)
     cpu, began = server.cpu_seconds(), time.perf_counter()
+    # A pause to collect the players' own garbage would be timed as the server's.
+    gc.disable()
     asyncio.run(crowd.play_for(PLAYERS, seconds, empty))
+    gc.enable()
     return {
         "rate": len(crowd.waits) / (time.perf_counter() - began),
         "cpu": (server.cpu_seconds() - cpu) / len(crowd.waits),
