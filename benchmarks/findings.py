@@ -139,7 +139,7 @@ def coverage(count: int, kind: str, players: int) -> list[str]:
 
 
 def main() -> None:
-    many, few = (1000, 30) if wants_full(__doc__) else (30, 2)
+    many, few = (1000, 20) if wants_full(__doc__) else (30, 2)
     namers = [("whyfun", ours, many), ("Rank correlation", rank_correlation, many)]
     namers.append(("Thesis's elimination", elimination, few))
     if find_spec("boruta_fru"):
