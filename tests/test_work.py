@@ -1,3 +1,6 @@
+import gc
+import time
+
 import pytest
 
 from whyfun.work import Work
@@ -16,6 +19,17 @@ def test_answers_keep_their_order_and_progress_follows_the_costs(tmp_path):
     assert work.map(square, tasks, costs=[2, 1, 1]) == [0, 1, 4]
     assert shares == [0.5, 0.75, 0.875, 1]
     assert work.map(square, []) == []
+
+
+def test_ctrl_c_between_two_answers_leaves_no_warning(recwarn):
+    def interrupt(_, done):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Work(2, interrupt).map(time.sleep, [(0.01,)] * 50)
+    gc.collect()
+    assert [str(warning.message) for warning in recwarn] == []
 
 
 def test_an_interrupted_job_resumes_where_it_stopped(tmp_path):

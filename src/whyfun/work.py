@@ -77,13 +77,18 @@ class Work:
         self.report(done / total)
         # Dask would keep bare arguments on one worker, and lose them if it dies.
         calls = [joblib.delayed(partial(function, *tasks[n]))() for n in pending]
-        for n, answer in zip(pending, self._run(calls), strict=True):
-            answers[n] = answer
-            if files:
-                with replacing(files[n]) as scratch:
-                    joblib.dump(answer, scratch)
-            done += costs[n]
-            self.report(done / total)
+        running = self._run(calls)
+        try:
+            for n, answer in zip(pending, running, strict=True):
+                answers[n] = answer
+                if files:
+                    with replacing(files[n]) as scratch:
+                        joblib.dump(answer, scratch)
+                done += costs[n]
+                self.report(done / total)
+        except BaseException as error:
+            # Told why, joblib cancels the rest and raises this again. Just dropped, it warns.
+            running.throw(error)
         return [answers[n] for n in range(len(tasks))]
 
     def _run(self, calls: Sequence[Any]) -> Any:
