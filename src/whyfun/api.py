@@ -43,7 +43,8 @@ class Result(Analysis):
         return Path(directory, "report.html")
 
     def __str__(self) -> str:
-        return "\n".join(line.text for line in summarise(self))
+        # Windows's code page, which `print` uses for a pipe, has no true minus sign.
+        return "\n".join(line.text for line in summarise(self)).replace("−", "-")
 
     def _repr_html_(self) -> str:
         # A frame keeps the notebook's styles and the report's apart.

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import webbrowser
+from functools import partial
 
 import numba
 import pytest
@@ -81,8 +82,8 @@ def test_a_mistake_gives_one_message_and_status_2(run, tmp_path, command, culpri
 @pytest.mark.parametrize(
     ("example", "answers"),
     [
-        ("heartbot", ["Set Hunter speed to 1.", "depends on the player's Stealth experience"]),
-        ("bugsmasher", ["72 simulated players", "depends on the player's Mean response time"]),
+        ("heartbot", ["Set Hunter speed between 1.", "depends on Stealth experience"]),
+        ("bugsmasher", ["72 simulated players", "depends on Mean response time"]),
     ],
 )
 def test_the_demos_find_what_was_planted(run, tmp_path, example, answers):
@@ -107,7 +108,7 @@ def test_users_text_is_neither_markup_nor_an_escape(run, tmp_path):
     _, study = write_playtest(tmp_path)
     study.write_text(STUDY.replace("Hunter speed", r"[/bold] :smile: \u001b[2J"))
     _, out, _ = run("analyze sessions.csv --study study.toml --effort quick")
-    assert r"Set [/bold] :smile: \x1b[2J to" in out
+    assert r"Set [/bold] :smile: \x1b[2J between" in out
     assert "\x1b" not in out
 
 
@@ -146,7 +147,9 @@ def test_ctrl_c_stops_the_papers_effort_and_keeps_its_work(run, tmp_path):
     arguments = "analyze sessions.csv --study study.toml --effort paper --jobs 2 --out ."
     (tmp_path / "report.html").write_text("earlier")
     command = [sys.executable, "-m", "whyfun", *arguments.split()]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A background job, as these tests may be, passes on to its children that Ctrl-C is ignored.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
         while not any((tmp_path / CHECKPOINTS).glob("[!.]*")) and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)

@@ -24,8 +24,6 @@ class Outlook:
     before: str
     after: str
     interval: str
-    sure: bool
-    """Whether the interval leaves out "no change"."""
 
 
 class Briefing:
@@ -60,7 +58,7 @@ class Briefing:
         if self.tastes:
             return "No one setting suits everyone: players differ in what they like."
         if self.advice:
-            return "Some settings matter, but no change is clearly for the better."
+            return "Some settings matter, but no change is a clear gain."
         if not (self._settings and self._goals):
             if found := list(dict.fromkeys(name(driver.feature) for driver in self._drivers)):
                 return f"The evidence points to {series(found, most=3)}."
@@ -100,17 +98,34 @@ class Briefing:
 
     @property
     def outlooks(self) -> list[Outlook]:
-        """The surest gains and losses first."""
+        """The goals that the advised changes clearly move, for better or worse."""
         outlooks = []
         for outcome, gain in self._analysis.recommendation.gains.items():
-            voice = self.voices[outcome]
-            before, after = wording.amounts(voice.measure, gain.before, gain.after)
-            change, interval = wording.difference(voice.measure, gain.change)
-            counts = wording.measured(voice.outcome, voice.measure)
-            sure = gain.change.low > 0 or gain.change.high < 0
-            likely = f"{change}, likely {interval}"
-            outlooks.append(Outlook(name(voice.outcome), counts, before, after, likely, sure))
-        return sorted(outlooks, key=lambda outlook: not outlook.sure)[:MOST_LINES]
+            if gain.change.low > 0 or gain.change.high < 0:
+                voice = self.voices[outcome]
+                before, after = wording.amounts(voice.measure, gain.before, gain.after)
+                change, interval = wording.difference(voice.measure, gain.change)
+                counts = wording.measured(voice.outcome, voice.measure)
+                likely = f"{change}, likely {interval}"
+                outlooks.append(Outlook(name(voice.outcome), counts, before, after, likely))
+        return outlooks
+
+    @property
+    def other_goals(self) -> list[str]:
+        """What to expect of the goals that have no outlook, so that none goes unmentioned."""
+        gains = self._analysis.recommendation.gains
+        unmoved = []
+        for outcome, gain in gains.items():
+            if gain.change.low <= 0 <= gain.change.high:
+                voice = self.voices[outcome]
+                change, interval = wording.difference(voice.measure, gain.change)
+                unmoved.append(f"{name(voice.outcome)} ({change}, likely {interval})")
+        untested = [name(self._variables[key]) for key in self._goals if gains and key not in gains]
+        return [
+            f"{opening} {series(goals, most=len(goals))}."
+            for opening, goals in (("No clear change in", unmoved), ("No estimate for", untested))
+            if goals
+        ]
 
     @property
     def baseline(self) -> str:
@@ -153,10 +168,10 @@ class Briefing:
             )
         elif rest := [name(self._variables[key]) for key in changes if key not in carded]:
             caveats.append(f"There is advice on {series(rest)} too, in the table of settings.")
-        if self.advice and not self._analysis.study.randomized:
+        if (self.advice or self.tastes) and not self._analysis.study.randomized:
             caveats.append(
-                "These settings were not drawn at random, so what goes with them may have "
-                "another cause. Confirm a change in a randomised playtest."
+                "The study does not say that settings were drawn at random, so these differences "
+                "may have another cause. Confirm a change in a randomised playtest."
             )
         return caveats
 
@@ -193,15 +208,15 @@ class Briefing:
         if negligible := self._parameters_that_are("negligible"):
             doubts.append(f"Any effect of {series(negligible)} is too small to matter.")
         outcomes = self._analysis.findings.outcomes
-        more = sorted(n for key in self._goals or outcomes if (n := outcomes[key].more_players))
+        more = sorted(
+            (count, key) for key in self._goals or outcomes if (count := outcomes[key].more_players)
+        )
         if unclear and (variants := self._analysis.findings.variants):
-            doubts.append(
-                f"Only {variants:,} different games were played, and each is one piece of evidence "
-                f"however many play it. {stressed('More games')}, with settings drawn at random, "
-                "would help more than more testers."
-            )
+            doubts.append(sentences.more_games(variants, self._analysis.data.players))
         elif more and (unclear or not self._drivers):
-            doubts.append(sentences.more_testers(more[len(more) // 2]))
+            # The least of several estimates would be the luckiest.
+            count, key = more[len(more) // 2]
+            doubts.append(sentences.more_testers(count, self._variables[key]))
         untested = [(self._variables[key], found.reason) for key, found in outcomes.items()]
         doubts += [f"{name(outcome)}: {reason}" for outcome, reason in untested if reason]
         return doubts[:MOST_LINES]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from whyfun.analysis import Analysis
 from whyfun.findings.results import Finding, Split
-from whyfun.report.sentences import Voice, advised
+from whyfun.report.sentences import Voice, advised, instruction
 from whyfun.report.wording import name, quoted, series, stressed
 from whyfun.study import Variable
 
@@ -50,16 +50,23 @@ def advice_card(analysis: Analysis, drivers: Sequence[Driver]) -> Card:
     """What to do with one parameter, from its findings, the most important first."""
     parameter = drivers[0].feature
     setting = analysis.recommendation.parameters[parameter.name]
-    values = stressed(advised(parameter, setting))
     lines = [driver.voice.claim(driver.finding) for driver in drivers[:MOST_REASONS]]
+    best = stressed(quoted(parameter, setting.value))
     if setting.change:
-        if analysis.recommendation.played_variant:
-            values = stressed(quoted(parameter, setting.value))
-        verb, preposition = ("Set", "to") if drivers[0].finding.causal else ("Try", "at")
-        heading = f"{verb} {name(parameter)} {preposition} {values}"
+        exact = analysis.recommendation.played_variant
+        heading = instruction(parameter, setting, causal=drivers[0].finding.causal, exact=exact)
+        if partners := _changing_partners(analysis, drivers):
+            lines.append(f"Make this change together with that of {series(partners)}.")
+    elif setting.value == setting.baseline:
+        heading = f"Keep {name(parameter)} at {best}"
     else:
-        heading = f"No need to change {name(parameter)}"
-        lines.append(f"No value is clearly better overall. About as good as any: {values}.")
+        # The evidence does not show that the baseline is as good, only that it may be.
+        heading = f"No clear gain from changing {name(parameter)}"
+        now = "the average tested value" if setting.baseline is None else "the current value"
+        lines.append(
+            f"The best guess is {best}, but with every goal counted it is not clearly better "
+            f"than {now}."
+        )
     return Card(heading, (*lines, *_conflicts(analysis, parameter)), drivers[0])
 
 
@@ -74,20 +81,25 @@ def taste_card(analysis: Analysis, driver: Driver, split: Split) -> Card:
     for players, effect in split.effects[:MOST_TYPES]:
         line = driver.voice.taste(driver.finding, players, effect)
         if (setting := own.get(players)) and setting.change and effect.change.low > 0:
-            line += f" Give them {stressed(advised(parameter, setting))}."
+            verb = "Give" if driver.finding.causal else "Try giving"
+            line += f" {verb} them {stressed(advised(parameter, setting))}."
         lines.append(line)
     moderator = name(analysis.variables[split.moderator])
-    heading = f"The effect of {name(parameter)} depends on the player's {moderator}"
+    heading = f"The {driver.voice.link(driver.finding)} depends on {moderator}"
     return Card(heading, tuple(lines), driver, split)
 
 
 def link_card(driver: Driver) -> Card:
     """A finding from which no advice follows."""
-    line = driver.voice.claim(driver.finding)
-    if driver.finding.role == "telemetry":
-        line += " It is measured in play, and is not a setting."
     heading = f"A link between {name(driver.feature)} and {name(driver.voice.outcome)}"
-    return Card(heading, (line,), driver)
+    return Card(heading, (driver.voice.claim(driver.finding),), driver)
+
+
+def _changing_partners(analysis: Analysis, drivers: Sequence[Driver]) -> list[str]:
+    """The parameters whose advised values this one's advice takes for granted."""
+    partners = dict.fromkeys(key for driver in drivers for key in driver.finding.combines)
+    settings = analysis.recommendation.parameters
+    return [name(analysis.variables[key]) for key in partners if settings[key].change]
 
 
 def _conflicts(analysis: Analysis, parameter: Variable) -> Iterator[str]:

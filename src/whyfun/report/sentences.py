@@ -1,7 +1,7 @@
 """One finding or setting, in words.
 
 Labels are the user's and may be any part of speech, so a label is only ever used as a name: it
-is never inflected, and never the subject of a verb that would have to agree with it.
+is never inflected, takes no article, and is singular, as in "when Lives is higher".
 """
 
 from dataclasses import dataclass
@@ -34,27 +34,30 @@ class Voice:
         feature = variables[finding.feature]
         partners = series([name(variables[other]) for other in finding.combines])
         if not (effect and finding.alone):
-            verb = "affects" if finding.causal else "goes with"
-            return (
-                f"The value of {name(feature)} {verb} {name(self.outcome)} in a way that "
-                f"depends on {partners or 'the player'}."
-            )
+            return f"The {self.link(finding)} depends on {partners or 'the player'}."
         up = self._up(feature, effect)
-        if finding.causal and not finding.group:
+        causal = finding.causal and not finding.group
+        if causal:
             opening = f"{_action(feature, effect, up)} {self._result(up)}"
         else:
-            opening = f"{_association(feature, effect, up)} {self._state(up)}"
-        parts = [f"{opening}: {self._movement(feature, effect)}.", self._drift(feature, effect)]
+            opening = f"{self._tendency(up)} {_condition(feature, effect, up)}"
+        figures = self._movement(feature, effect, causal)
+        parts = [f"{opening}: {figures}.", self._drift(feature, effect)]
         if effect.change.low <= 0:
             parts.append("The size of this is very uncertain.")
         if others := [name(variables[n]) for n in finding.group if n != finding.feature]:
             parts.append(
-                f"It moves together with {series(others)}, and the data cannot say which of "
-                "them matters."
+                f"But {name(feature)} moves together with {series(others)}, and the data cannot "
+                "say which of them matters."
             )
         if partners:
-            parts.append(f"How much depends on {partners}.")
+            parts.append(f"The size of this depends on {partners}.")
         return " ".join(filter(None, parts))
+
+    def link(self, finding: Finding) -> str:
+        """As in "effect of Speed on Fun"."""
+        words = "effect of {} on {}" if finding.causal else "link between {} and {}"
+        return words.format(name(self.analysis.variables[finding.feature]), name(self.outcome))
 
     def taste(self, finding: Finding, players: PlayerType, effect: Effect) -> str:
         """What a parameter does for one type of player."""
@@ -63,12 +66,14 @@ class Voice:
         if effect.change.low <= 0:
             return f"For {who}, there is no clear difference."
         wanted = stressed(_wanted(feature, effect, up))
-        verb = self._result(up) if finding.causal else f"goes with {self._state(up)}"
-        return f"For {who}, {wanted} {verb}: {self._movement(feature, effect)}."
+        figures = self._movement(feature, effect, finding.causal)
+        if finding.causal:
+            return f"For {who}, {wanted} {self._result(up)}: {figures}."
+        return f"For {who}, {self._tendency(up, opening=False)} with {wanted}: {figures}."
 
-    def _movement(self, feature: Variable, effect: Effect) -> str:
-        counts = wording.measured(self.outcome, self.measure)
-        return _movement(counts, self.measure, feature, effect, self._up(feature, effect))
+    def _movement(self, feature: Variable, effect: Effect, causal: bool) -> str:
+        counts, up = wording.measured(self.outcome, self.measure), self._up(feature, effect)
+        return _movement(counts, self.measure, feature, effect, up, causal)
 
     def _drift(self, feature: Variable, effect: Effect) -> str | None:
         """Which way answers move, which the share of a middle answer does not show."""
@@ -100,17 +105,18 @@ class Voice:
 
     def _result(self, up: bool) -> str:
         if self.outcome.compare:
-            return f"gets {self._state(up)}"
+            return f"wins {'more' if up else 'fewer'} votes for {name(self.outcome)}"
         if self._target:
             return f"brings {name(self.outcome)} closer to {self._target}"
         return f"{'raises' if up else 'lowers'} {name(self.outcome)}"
 
-    def _state(self, up: bool) -> str:
+    def _tendency(self, up: bool, *, opening: bool = True) -> str:
         if self.outcome.compare:
-            return f"{'more' if up else 'fewer'} votes for {name(self.outcome)}"
+            votes = f"{'more' if up else 'fewer'} votes for {name(self.outcome)}"
+            return f"{'Games' if opening else 'games'} tend to win {votes}"
         if self._target:
-            return f"{name(self.outcome)} being {self._target}"
-        return f"{'higher' if up else 'lower'} results for {name(self.outcome)}"
+            return f"{name(self.outcome)} is more often {self._target}"
+        return f"{name(self.outcome)} tends to be {'higher' if up else 'lower'}"
 
 
 def supported(finding: Finding) -> bool:
@@ -121,22 +127,23 @@ def supported(finding: Finding) -> bool:
 def dropout(variables: Variables, lost: Dropout, finding: Finding) -> str:
     """A parameter with which players quit, or leave a question unanswered."""
     feature = variables[finding.feature]
-    what = "quitting" if lost.outcome is None else f"skipping {name(variables[lost.outcome])}"
+    what = "quit" if lost.outcome is None else f"skip {name(variables[lost.outcome])}"
     if not finding.effect or not finding.alone:
-        return f"Some values of {name(feature)} go with more players {what}."
-    share = _movement("the share lost", Measure("share"), feature, finding.effect, up=True)
+        return f"More players {what} at some values of {name(feature)} than at others."
+    effect = finding.effect
+    share = _movement("the share lost", Measure("share"), feature, effect, True, finding.causal)
     if finding.causal:
-        return f"{_action(feature, finding.effect, up=True)} leads to more players {what}: {share}."
-    return f"{_association(feature, finding.effect, up=True)} more players {what}: {share}."
+        return f"{_action(feature, effect, up=True)} makes more players {what}: {share}."
+    return f"More players {what} {_condition(feature, effect, up=True)}: {share}."
 
 
 def player_type(variables: Variables, players: PlayerType) -> str:
-    """As in "the 36 players who are low on Response time (around 0.45)"."""
+    """As in "the 36 players whose Response time is low (around 0.45)"."""
     feature = variables[players.feature]
     who, shown = f"the {counted(players.players, 'player')}", quoted(feature, players.value)
     if players.side:
-        return f"{who} with {stressed(players.side)} {name(feature)} (around {shown})"
-    return f"{who} with {name(feature)} = {stressed(shown)}"
+        return f"{who} whose {name(feature)} is {stressed(players.side)} (around {shown})"
+    return f"{who} whose {name(feature)} is {stressed(shown)}"
 
 
 def type_label(variables: Variables, players: PlayerType) -> str:
@@ -153,10 +160,32 @@ def advised(parameter: Variable, setting: Setting) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def more_testers(count: int) -> str:
+def instruction(parameter: Variable, setting: Setting, *, causal: bool, exact: bool) -> str:
+    """As in "Set Speed between 1.10 and 1.15". `exact` names the best value alone."""
+    low, high = quoted(parameter, setting.low), quoted(parameter, setting.high)
+    if not exact and low != high and len(setting.alternatives) < 2:
+        values = f"between {stressed(low)} and {stressed(high)}"
+    else:
+        values = quoted(parameter, setting.value) if exact else advised(parameter, setting)
+        values = f"to {stressed(values)}"
+    return f"{'Set' if causal else 'Try setting'} {name(parameter)} {values}"
+
+
+def more_testers(count: int, outcome: Variable) -> str:
     return (
-        f"About {stressed(f'{count:,} more testers')} would settle the most promising open "
-        "question."
+        f"About {stressed(f'{count:,} more testers')} should settle the strongest lead on "
+        f"{name(outcome)}, one way or the other."
+    )
+
+
+def more_games(variants: int, players: int) -> str:
+    """What would help a study whose settings were picked by hand."""
+    if variants >= players:
+        return f"A playtest with {stressed('settings drawn at random')} would tell more."
+    return (
+        f"Only {variants:,} different games were played, and each is one piece of evidence "
+        f"however many play it. {stressed('More games')}, with settings drawn at random, would "
+        "help more than more testers."
     )
 
 
@@ -188,15 +217,17 @@ def _spot(feature: Variable, effect: Effect, up: bool) -> str:
 def _action(feature: Variable, effect: Effect, up: bool) -> str:
     higher = _direction(feature, effect, up)
     if higher is None:
+        if isinstance(wanted := _ends(effect, up)[1], bool):
+            return f"Turning {'on' if wanted else 'off'} {name(feature)}"
         return f"Setting {name(feature)} to {_spot(feature, effect, up)}"
     return f"Turning {'up' if higher else 'down'} {name(feature)}"
 
 
-def _association(feature: Variable, effect: Effect, up: bool) -> str:
+def _condition(feature: Variable, effect: Effect, up: bool) -> str:
     higher = _direction(feature, effect, up)
-    if higher is None:
-        return f"A value of {_spot(feature, effect, up)} for {name(feature)} goes with"
-    return f"{'Higher' if higher else 'Lower'} values of {name(feature)} go with"
+    state = _spot(feature, effect, up) if higher is None else "higher" if higher else "lower"
+    aside = " (measured in play)" if feature.role == "telemetry" else ""
+    return f"when {name(feature)}{aside} is {state}"
 
 
 def _wanted(feature: Variable, effect: Effect, up: bool) -> str:
@@ -206,11 +237,15 @@ def _wanted(feature: Variable, effect: Effect, up: bool) -> str:
     return f"a {'higher' if higher else 'lower'} setting"
 
 
-def _movement(counts: str, measure: Measure, feature: Variable, effect: Effect, up: bool) -> str:
-    """As in "the average rises from 10.3 (at 1) to 14.6 (at 3)"."""
+def _movement(
+    counts: str, measure: Measure, feature: Variable, effect: Effect, up: bool, causal: bool
+) -> str:
+    """As in "the average rises from 10.3 (at 1) to 14.6 (at 3)". Only a cause makes it rise."""
     ends = (effect.at_worst, effect.at_best) if up else (effect.at_best, effect.at_worst)
     before, after = wording.amounts(measure, *ends)
     start, end = (quoted(feature, setting) for setting in _ends(effect, up))
     at = "for" if feature.kind == "choices" else "at"
+    if not causal:
+        return f"{counts} is {after} ({at} {end}), against {before} ({at} {start})"
     verb = "rises" if up else "falls"
     return f"{counts} {verb} from {before} ({at} {start}) to {after} ({at} {end})"

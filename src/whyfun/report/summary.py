@@ -38,13 +38,12 @@ def summarise(analysis: Analysis) -> list[Line]:
     gains = [
         f"{o.outcome}: {o.counts} goes from {o.before} to {o.after} ({o.interval})."
         for o in briefing.outlooks
-        if o.sure
-    ]
+    ] + briefing.other_goals
     notes = list(analysis.data.notes)
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"{len(notes) - MOST_NOTES:,} more notes are in results.json."]
     for title, body in (
-        (f"What to expect, against {briefing.baseline}", _points(gains)),
+        (f"What to expect at the best values, against {briefing.baseline}", _points(gains)),
         ("Who likes what", _cards(briefing.tastes)),
         ("Also found", _points([card.lines[0] for card in briefing.links] + briefing.unsaid)),
         ("Still open", _points(briefing.doubts)),

@@ -13,21 +13,29 @@ if TYPE_CHECKING:
 
 STRENGTHS = ((0.5, "well"), (0.25, "moderately well"), (-1.0, "weakly"))
 """In words, how much of the way from the baseline to a perfect score was covered."""
+VAGUE = 0.5
+"""An interval wider than this share of that way spans all those words."""
 
 
-def scores_in_words(methods: "ThesisOutcome | PaperOutcome") -> list[str]:
+def scores_in_words(variables: Variables, methods: "ThesisOutcome | PaperOutcome") -> list[str]:
     """The headline score, then those with telemetry and on new variants."""
     lines = []
     if score := methods.score:
         lines.append(f"New players' answers {_verdict(score)}: {_figures(score, explained=True)}.")
-    if score := methods.score_new_variants:
-        lines.append(
-            f"For settings that were never played, they {_verdict(score)}: {_figures(score)}."
-        )
     if score := methods.score_with_telemetry:
         lines.append(
             f"With what was measured in play as well, they {_verdict(score)}: {_figures(score)}."
         )
+    if score := methods.score_new_variants:
+        line = f"Their answers on games that were never tried {_verdict(score)}: {_figures(score)}."
+        # The score of pairs also knows each player's style, from their telemetry.
+        personal = ("trait", "telemetry") if score.metric == "accuracy" else ("trait",)
+        if score.low > score.baseline and any(v.role in personal for v in variables.values()):
+            line += (
+                " Knowing the players counts towards this, so it does not show that what was "
+                "learned about the settings carries over."
+            )
+        lines.append(line)
     return [*lines, methods.reason] if methods.reason else lines
 
 
@@ -69,7 +77,9 @@ def disagreements(
 
 def _verdict(score: Score) -> str:
     if score.low <= score.baseline:
-        return f"{stressed('could not be predicted')} clearly better than by guessing"
+        return f"{stressed('cannot be predicted')} clearly better than by guessing"
+    if score.high - score.low > VAGUE * (1 - score.baseline):
+        return f"{stressed('can be predicted')}, though it is unclear how well"
     gained = (score.value - score.baseline) / (1 - score.baseline)
     strength = next(words for least, words in STRENGTHS if gained >= least)
     return stressed(f"can be predicted {strength}")

@@ -98,7 +98,7 @@ def difference(measure: Measure, change: Interval) -> tuple[str, str]:
     reach = scale * max(abs(change.low), abs(change.high))
     decimals = decimals_for(reach, 1 if unit else 2)
     middle, low, high = (
-        f"{scale * number:+z,.{decimals}f}".replace("-", "−")
+        "+" * (round(scale * number, decimals) > 0) + fixed(scale * number, decimals)
         for number in (change.value, change.low, change.high)
     )
     return middle + unit, f"{low} to {high}"
