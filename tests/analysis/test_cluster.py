@@ -1,5 +1,6 @@
 import socket
 
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
@@ -24,7 +25,7 @@ def test_a_cluster_gives_the_local_result_also_when_a_worker_is_killed(tmp_path)
 
         def kill_a_worker(_, done):
             if done > 0.3 and victims:
-                victims.pop().process.process.kill()
+                psutil.Process(victims.pop().pid).kill()
 
         assert (
             whyfun.analyze(*playtest, scheduler=address, progress=kill_a_worker).to_json() == local
