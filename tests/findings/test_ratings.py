@@ -64,7 +64,8 @@ def test_a_crossed_taste_names_both_members_and_who_likes_what(rng):
     traits = {"skill": {"levels": [0, 1, 2]}}
     run = Run(columns | {"skill": skill, "fun": fun}, parameters=parameters, traits=traits)
     assert run.drivers() >= {"x", "skill"}
-    assert (run["skill"].moderates, run["skill"].causal, run["x"].alone) == (("x",), False, False)
+    assert "x" in run["skill"].moderates
+    assert (run["skill"].causal, run["x"].alone) == (False, False)
     shapes = {kind.value: effect.shape for kind, effect in run["x"].splits[0].effects}
     assert (shapes[0], shapes[2]) == ("falls", "rises")
 

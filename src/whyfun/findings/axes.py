@@ -6,12 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from whyfun.arrays import Floats, Ints
-from whyfun.findings.shapes import continuous_shapes, ordered_shapes, unordered_shapes
+from whyfun.arrays import Bools, Floats, Ints
+from whyfun.findings.shapes import FEW_LEVELS, continuous_shapes, ordered_shapes, unordered_shapes
 from whyfun.study import Value, Variable
 
 GRID = 41
 MOST_LEADS = 6
+CROWDED = 0.2
+"""A parameter's grid is uneven if an even one would blur this share of its values together."""
 LEAST_SPREAD = 0.25
 """A shape that sets few rows apart is not stretched to unit variance: a rare answer would then
 be expected to have a huge effect."""
@@ -23,7 +25,7 @@ class Axis:
 
     variable: Variable
     grid: Floats
-    """(places,) The coded value at each place: level numbers, or evenly spaced values."""
+    """(places,) The coded value at each place: level numbers, or rising values."""
     codes: Ints
     """(rows, games) Each game's place; `len(grid)` where it is missing."""
     shares: Floats
@@ -53,6 +55,21 @@ class Axis:
     def unordered(self) -> bool:
         return self.variable.kind == "choices"
 
+    @property
+    def rough(self) -> bool:
+        """Whether it has separate levels, more than two shapes could describe."""
+        seen = np.count_nonzero(self.shares)
+        return bool(seen > 3 and (self.variable.options or seen <= FEW_LEVELS))
+
+    @property
+    def known(self) -> Bools:
+        """(rows, games) Where it is not missing."""
+        return self.codes < len(self.grid)
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return not self.known.all()
+
     @cached_property
     def places(self) -> Ints:
         """The places that the data can speak for: any number in range, but only levels seen."""
@@ -63,6 +80,14 @@ class Axis:
 
     def place(self, value: Value) -> int:
         return int(np.abs(self.grid - self.variable.encode(value)).argmin())
+
+    def covers(self, value: Value) -> bool:
+        """Whether a value was tested, or lies among those that were."""
+        seen, code = self.grid[self.places], self.variable.encode(value)
+        if self.unordered:
+            return code in seen
+        slack = 0.05 * np.ptp(seen)
+        return bool(seen[0] - slack <= code <= seen[-1] + slack)
 
     def take(self, rows: Ints) -> Self:
         return replace(self, codes=self.codes[rows])
@@ -75,8 +100,9 @@ def make_axis(variable: Variable, values: Floats, *, drawn: bool, acts: bool = T
         grid = np.arange(len(variable.options), dtype=float)
     else:
         grid = _number_grid(variable, values[known], drawn)
-    positions = (np.where(known, values, grid[0]) - grid[0]) / (grid[-1] - grid[0])
-    codes = np.rint(positions.clip(0, 1) * (len(grid) - 1)).astype(np.int64)
+        if variable.role == "parameter":
+            grid = _uncrowded(grid, values[known])
+    codes = _nearest(grid, values)
     counts = np.bincount(codes[known], minlength=len(grid)).astype(float)
     codes[~known] = len(grid)
 
@@ -86,17 +112,38 @@ def make_axis(variable: Variable, values: Floats, *, drawn: bool, acts: bool = T
     spread = np.sqrt(shares @ tables**2)
     scale = np.maximum(spread, LEAST_SPREAD * np.ptp(tables, axis=0) + 1e-9)
     shapes = np.vstack([tables / scale, np.zeros(len(prior))])
-    if variable.options:
+    if variable.kind == "choices":
         shapes[:-1][counts == 0] = 0
     prior = prior * (spread / scale) ** 2
     leads = min(len(prior), MOST_LEADS if variable.kind == "choices" else 2)
     return Axis(variable, grid, codes, shares, shapes, prior / prior.sum(), leads, acts)
 
 
+def _nearest(grid: Floats, values: Floats) -> Ints:
+    return np.asarray(np.searchsorted((grid[1:] + grid[:-1]) / 2, values))
+
+
+def _uncrowded(even: Floats, values: Floats) -> Floats:
+    """The even grid or, for settings such as 1, 2, 5, 10, 100 and 1000, the settings played."""
+    played, counts = np.unique(values, return_counts=True)
+    codes = _nearest(even, played)
+    if len(played) <= FEW_LEVELS and counts.min() > 1 and not np.diff(codes).all():
+        return played
+    fullest = counts[codes == np.bincount(codes, counts).argmax()]
+    # The second term keeps a chance clump in a short table from counting.
+    if fullest.sum() - fullest.max() < CROWDED * len(values) + 5:
+        return even
+    if len(played) <= GRID:
+        return played
+    quantiles = np.quantile(values, (np.arange(GRID) + 0.5) / GRID, method="nearest")
+    decimals = 1 - int(np.floor(np.log10(np.diff(np.unique(quantiles)).min())))
+    return np.unique(quantiles.round(decimals).clip(played[0], played[-1]))
+
+
 def _shapes(variable: Variable, shares: Floats, seen: Ints, drawn: bool) -> tuple[Floats, Floats]:
     """Every shape at every place, and the shapes' prior weights."""
     even = np.linspace(0, 1, len(shares))
-    if not variable.options and len(seen) > 7:
+    if not variable.options and len(seen) > FEW_LEVELS:
         # Half-way to ranks, so that a skewed feature's crowded end gets its share of shapes.
         ranks = np.cumsum(shares) - shares / 2
         return continuous_shapes(even if drawn else (even + (ranks - ranks[0]) / np.ptp(ranks)) / 2)

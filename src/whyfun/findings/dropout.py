@@ -6,16 +6,9 @@ import numpy as np
 
 from whyfun.arrays import Bools, Floats
 from whyfun.dataset import Dataset
-from whyfun.findings.describe import describe
-from whyfun.findings.examine import Examination
-from whyfun.findings.results import Dropout
-from whyfun.findings.verdicts import decide
-from whyfun.study import Variable
+from whyfun.findings.results import Dropout, Finding
 
 LEAST_LOST = 4
-ERROR_SHARE = 0.4
-"""A false alarm here heads the report and withholds advice, so it is kept rarer."""
-LOST = Variable(name="lost", role="outcome", levels=("kept", "lost"), goal="min")
 
 
 def losses(dataset: Dataset) -> dict[str | None, Bools]:
@@ -26,19 +19,12 @@ def losses(dataset: Dataset) -> dict[str | None, Bools]:
 
 
 def find_dropouts(
-    dataset: Dataset, examine: Callable[[Variable, Floats], Examination], seed: int
+    dataset: Dataset, drivers_of: Callable[[list[Floats]], list[tuple[Finding, ...]]]
 ) -> tuple[Dropout, ...]:
-    """Treat each loss as an outcome, with an error budget apart from the findings'."""
+    """Treat each loss as an outcome of the parameters."""
     lost = losses(dataset)
-    distinct = {rows.tobytes(): rows for rows in lost.values()}
-    examinations = [examine(LOST, rows.astype(float)) for rows in distinct.values()]
-    parameters = [dataset.features[place] for place in dataset.with_role("parameter")]
-    drivers = {}
-    for key, found, decisions in zip(
-        distinct, examinations, decide(examinations, ERROR_SHARE), strict=True
-    ):
-        findings = describe(found, decisions, parameters, causal=True, seed=seed)
-        drivers[key] = tuple(f for f in findings if f.verdict == "driver" or f.group)
+    distinct = {rows.tobytes(): rows.astype(float) for rows in lost.values()}
+    drivers = dict(zip(distinct, drivers_of(list(distinct.values())), strict=True))
     return tuple(
         Dropout(outcome, float(rows.mean()), drivers[rows.tobytes()])
         for outcome, rows in lost.items()

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from whyfun.arrays import Bools, Floats, Ints
 from whyfun.findings.axes import GRID, Axis
-from whyfun.findings.evidence import Evidence, adjust
+from whyfun.findings.evidence import Evidence, adjust, held_columns
 from whyfun.findings.examine import Examination
 from whyfun.findings.results import Effect, Interval, Observed, PlayerType, Shape
 from whyfun.findings.sample import Sample
@@ -21,6 +21,9 @@ DRAWS = 400
 MAIN_SHAPE = 0.45
 OTHER_SHAPES = 0.1
 """Prior deviations: of one shape that dominates the curve, and of all the others together."""
+ROUGHNESS = {OTHER_SHAPES: 0.5, 0.25: 0.25, 0.5: 0.15, 1.0: 0.1}
+"""For a feature with several separate levels, which may all differ: the chance of each size
+of "all the others"."""
 NEGLIGIBLE = 0.1
 OBSERVED_BINS = 6
 LEAST_PLAYERS_OF_A_TYPE = 5
@@ -56,7 +59,7 @@ def estimate(
     # The rest of the model absorbs a little of any effect, by chance correlation.
     kept = max(1 - evidence.rest.terms / len(sample), 0.5)
     noise = evidence.noise
-    coefficients = _draw(scores / noise, kept * information / noise, axis.prior, rng)
+    coefficients = _draw(scores / noise, kept * information / noise, axis, rng)
     latent = coefficients @ axis.shapes[axis.places].T
 
     if response.measure.kind == "wins":
@@ -82,11 +85,14 @@ def estimate(
         np.diff(curves[:, widest]) / deviation,
         np.diff(latent[:, _extremes(latent.mean(axis=0), axis)]),
     ]
+    if axis.variable.options:
+        # A rare level may lie between the extremes only because so little is known of it.
+        reaches.append(latent - latent[:, [axis.shares[axis.places].argmax()]])
     own_terms, *standardized = intervals(np.column_stack([change, *reaches]))
     # A curve that no test vouches for gets fewer points: wide studies have thousands of them.
     step = 4 if len(mean) == GRID and not (supported or axis.variable.options) else 1
     effect = Effect(
-        shape=_shape(mean, worst, best, axis),
+        shape=_shape(curves, worst, best, axis),
         worst=axis.value(axis.places[worst]),
         best=axis.value(axis.places[best]),
         at_worst=float(mean[worst]),
@@ -104,7 +110,7 @@ def player_types(sample: Sample, moderator: int) -> list[tuple[PlayerType, Bools
     """The types of player along an axis, and each one's rows: its levels, or its two halves."""
     axis = sample.axes[moderator]
     codes = axis.codes[:, 0]
-    known = codes < len(axis.grid)
+    known = axis.known[:, 0]
     kinds: list[tuple[Bools, Literal["low", "high"] | None]]
     if axis.variable.options:
         kinds = [(codes == place, None) for place in axis.places]
@@ -127,30 +133,40 @@ def player_types(sample: Sample, moderator: int) -> list[tuple[PlayerType, Bools
 def _moments(sample: Sample, evidence: Evidence, rows: Bools | None) -> tuple[Floats, Floats]:
     if rows is None:
         return evidence.scores, evidence.information
-    columns = adjust(sample, evidence.held, sample.columns(evidence.axis))
+    fixed = held_columns(sample, evidence.axis, evidence.held)
+    columns = adjust(sample, fixed, sample.columns(evidence.axis))
     columns = (columns - columns[rows].mean(axis=0)) * rows[:, None]
     weighed = sample.noise.weigh(columns)
-    return weighed.T @ adjust(sample, evidence.held, evidence.rest.residuals), weighed.T @ columns
+    return weighed.T @ adjust(sample, fixed, evidence.rest.residuals), weighed.T @ columns
 
 
-def _draw(scores: Floats, information: Floats, prior: Floats, rng: np.random.Generator) -> Floats:
-    """(draws, shapes) One shape of any size, plus a little of every other."""
-    root = OTHER_SHAPES * np.sqrt(0.5 * prior + 0.5 / len(prior))
+def _draw(scores: Floats, information: Floats, axis: Axis, rng: np.random.Generator) -> Floats:
+    """(draws, shapes) One shape of any size, plus some of every other."""
+    prior = axis.prior
+    root = np.sqrt(0.5 * prior + 0.5 / len(prior))
     strengths, directions = np.linalg.eigh(information * np.outer(root, root))
-    factor = root[:, None] * directions / np.sqrt(1 + strengths.clip(0))
-    covariance = factor @ factor.T
-    left = scores - information @ covariance @ scores
-    precision = (information - information @ covariance @ information).diagonal().clip(0)
-    precision = precision + 1 / MAIN_SHAPE**2
-    factors = np.log(prior + 1e-300) + (left**2 / precision - np.log(precision)) / 2
-    chances = np.exp(factors - factors.max())
-    chosen = np.repeat(np.arange(len(prior)), rng.multinomial(DRAWS, chances / chances.sum()))
-    main = np.zeros((DRAWS, len(prior)))
-    main[np.arange(DRAWS), chosen] = rng.normal(
-        (left / precision)[chosen], precision[chosen] ** -0.5
-    )
-    others = (scores - main @ information) @ covariance + rng.standard_normal(main.shape) @ factor.T
-    return np.asarray(main + others)
+    parts, evidence = [], []
+    for size, chance in (ROUGHNESS if axis.rough else {OTHER_SHAPES: 1.0}).items():
+        growth = 1 + size**2 * strengths.clip(0)
+        factor = size * root[:, None] * directions / np.sqrt(growth)
+        covariance = factor @ factor.T
+        left = scores - information @ covariance @ scores
+        precision = (information - information @ covariance @ information).diagonal().clip(0)
+        precision = precision + 1 / MAIN_SHAPE**2
+        parts.append((factor, covariance, left / precision, precision**-0.5))
+        of_others = scores @ covariance @ scores - np.log(growth).sum()
+        of_main = left**2 / precision - np.log(precision)
+        evidence.append(np.log(chance * prior + 1e-300) + (of_others + of_main) / 2)
+    counts = rng.multinomial(DRAWS, softmax(np.concatenate(evidence))).reshape(len(parts), -1)
+
+    draws = []
+    for (factor, covariance, means, deviations), count in zip(parts, counts, strict=True):
+        chosen = np.repeat(np.arange(len(prior)), count)
+        main = np.zeros((len(chosen), len(prior)))
+        main[np.arange(len(chosen)), chosen] = rng.normal(means[chosen], deviations[chosen])
+        others = (scores - main @ information) @ covariance
+        draws.append(main + others + rng.standard_normal(main.shape) @ factor.T)
+    return np.vstack(draws)
 
 
 def _extremes(mean: Floats, axis: Axis) -> list[int]:
@@ -166,13 +182,20 @@ def _extremes(mean: Floats, axis: Axis) -> list[int]:
     return extremes
 
 
-def _shape(mean: Floats, worst: int, best: int, axis: Axis) -> Shape:
+def _shape(curves: Floats, worst: int, best: int, axis: Axis) -> Shape:
     if axis.unordered:
         return "choices"
-    margin = 0.25 * (mean[best] - mean[worst])
-    if mean[best] - max(mean[0], mean[-1]) > margin:
+    margin = 0.25 * np.mean(curves[:, best] - curves[:, worst])
+
+    def clear(gaps: Floats) -> bool:
+        # Levels are estimated nearly apart, so a rarely played end may turn by chance.
+        sure = not axis.rough or np.mean(gaps > 0, axis=0).min() >= 0.95
+        return bool(sure and gaps.mean(axis=0).min() > margin)
+
+    ends = curves[:, [0, -1]]
+    if clear(curves[:, [best]] - ends):
         return "peak"
-    if min(mean[0], mean[-1]) - mean[worst] > margin:
+    if clear(ends - curves[:, [worst]]):
         return "dip"
     return "rises" if best > worst else "falls"
 
@@ -180,7 +203,7 @@ def _shape(mean: Floats, worst: int, best: int, axis: Axis) -> Shape:
 def _observed(sample: Sample, axis: Axis, rows: Bools | None) -> tuple[Observed, ...]:
     """Plain means at each level, or in bins of about equal size."""
     answers = sample.response.measured[sample.response.bins][:, None]
-    used = axis.codes < len(axis.grid)
+    used = axis.known
     if rows is not None:
         used &= rows[:, None]
     if sample.response.measure.kind == "wins":

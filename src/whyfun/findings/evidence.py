@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from whyfun.arrays import Floats, Ints
 from whyfun.findings.redraw import Redraw, by_flipping, by_permuting, p_value
-from whyfun.findings.sample import Sample, total
+from whyfun.findings.sample import Sample, combine, total
 from whyfun.findings.units import Units, effective_count, units_of
 
 LEFT_OVER = 0.007
@@ -48,10 +48,16 @@ class Evidence:
     information: Floats
 
 
-def adjust(sample: Sample, held: Ints, columns: Floats) -> Floats:
-    """What is left of (rows, columns) once the held leads and the controls are taken out."""
-    if len(held):
-        others = sample.row_leads[:, held]
+def held_columns(sample: Sample, axis: int, held: Ints) -> Floats:
+    """(rows, columns) What an axis's test holds fixed: the held leads, and their stand-ins."""
+    stand_ins = sample.stand_ins(axis, held)
+    rows = combine(stand_ins, sample.signs) if sample.axes[axis].acts else stand_ins[:, 0]
+    return np.hstack([sample.row_leads[:, held], sample.noise.centre(rows)])
+
+
+def adjust(sample: Sample, others: Floats, columns: Floats) -> Floats:
+    """What is left of (rows, columns) once `others` and the controls are taken out."""
+    if others.size:
         weighed = sample.noise.weigh(others)
         inverse = np.linalg.pinv(weighed.T @ others, 1e-9, hermitian=True)
         columns = columns - others @ (inverse @ (weighed.T @ columns))
@@ -78,19 +84,25 @@ def gather(
     share = _product_share(sample, axis) if len(partners) else 0.0
     prior = np.append((1 - share) * feature.prior, share * plausible)
 
-    residuals = adjust(sample, held, rest.residuals)
+    fixed = held_columns(sample, axis, held)
+    residuals = adjust(sample, fixed, rest.residuals)
     weighed = sample.noise.weigh(residuals)
-    variance = max(float(residuals @ weighed), 1e-9) / max(len(sample) - len(held) - 1, 1)
-    columns = adjust(sample, held, sample.columns(axis)) * feature.acts
+    variance = max(float(residuals @ weighed), 1e-9) / max(len(sample) - fixed.shape[1] - 1, 1)
+    columns = adjust(sample, fixed, sample.columns(axis)) * feature.acts
     information = columns.T @ sample.noise.weigh(columns)
     expected = variance * information.diagonal()
 
-    test = _Test(sample, axis, held, partners, len(plausible), weighed, seed)
+    test = _Test(sample, axis, held, fixed, partners, len(plausible), weighed, seed)
     redraws = [
         test.permuting(units) if units.permuted else test.flipping(units, columns, expected)
         for units in units_of(sample, axis)
     ]
     mains = len(feature.prior)
+    if sample.variants is not None and feature.is_parameter:
+        # The last test is among players, whose scatter says how much the score would vary if no
+        # variant had an intercept. Those intercepts have since absorbed most of the score.
+        absorbed = information.diagonal() / sample.noise.block_information(columns).clip(1e-9)
+        redraws[-1] = _rescale(redraws[-1], absorbed.clip(1e-6, 1))
     choices = mains if feature.unordered and feature.acts and mains > 3 else 0
     p = max(p_value(redraw, prior, choices, most_redraws) for redraw in redraws)
 
@@ -136,6 +148,7 @@ class _Test:
     sample: Sample
     axis: int
     held: Ints
+    fixed: Floats
     partners: Ints
     leads: int
     weighed: Floats
@@ -157,13 +170,12 @@ class _Test:
         residuals = total(units.numbers, sample.signs * self.weighed[:, None], context)
         codes = np.empty(len(sizes), dtype=np.int64)
         codes[units.numbers] = feature.codes
-        held = np.ones((len(sizes), 1 + len(self.held)))
+        games = np.dstack([sample.leads[:, :, self.held], sample.stand_ins(self.axis, self.held)])
+        held = np.ones((len(sizes), 1 + games.shape[2]))
         if sample.pairwise:
-            held[units.numbers, 1:] = sample.leads[:, :, self.held]
+            held[units.numbers, 1:] = games
         elif len(self.held):
-            held[:, 1:] = total(
-                units.numbers, 1 / sizes[units.numbers], sample.leads[:, 0, self.held]
-            )
+            held[:, 1:] = total(units.numbers, 1 / sizes[units.numbers], games[:, 0])
         directions, strengths, _ = np.linalg.svd(held * root, full_matrices=False)
         directions = directions[:, strengths > 1e-6 * strengths[0]]
 
@@ -178,7 +190,7 @@ class _Test:
     def flipping(self, units: Units, columns: Floats, expected: Floats) -> Redraw:
         sample = self.sample
         own = sample.row_leads[:, sample.leads_of(self.axis)][:, : self.leads]
-        own = adjust(sample, self.held, own)
+        own = adjust(sample, self.fixed, own)
         weighed = self.weighed[:, None]
         products = [total(units.numbers, weighed * lead[:, None], self.context) for lead in own.T]
         contributions = np.hstack(
@@ -187,12 +199,18 @@ class _Test:
         typical = np.mean(self.weighed**2) * np.sum(own**2, axis=0)
         least = np.append(expected / 2, np.repeat(typical / 8, len(self.partners)))
         redraw = by_flipping(contributions, least, self.seed)
-        return _discount(redraw, len(self.held), effective_count(sample, self.axis) - 1)
+        return _discount(redraw, self.fixed.shape[1], effective_count(sample, self.axis) - 1)
 
 
 def _discount(redraw: Redraw, held: int, freedom: int) -> Redraw:
     """Allow for adjusting: it uses up degrees of freedom, and it never removes quite everything."""
     left = max(1 - held / max(freedom, 1), 1e-6) / (1 + (held > 0) * freedom * LEFT_OVER**2)
+    return _rescale(redraw, np.full(len(redraw.observed), 1 / left))
+
+
+def _rescale(redraw: Redraw, factors: Floats) -> Redraw:
+    """Multiply the variances of the first few scores."""
+    factors = np.pad(factors, (0, len(redraw.observed) - len(factors)), constant_values=1)
     return replace(
-        redraw, observed=redraw.observed * np.sqrt(left), variances=redraw.variances / left
+        redraw, observed=redraw.observed / np.sqrt(factors), variances=redraw.variances * factors
     )

@@ -38,6 +38,10 @@ class Noise:
         shared = self.absorbed @ (self.inverse @ (self.absorbed.T @ weighed))
         return np.asarray(weighed - self._weigh_blocks(shared, self.starts))
 
+    def block_information(self, columns: Floats) -> Floats:
+        """(columns,) Each centred column's information, were there no variants."""
+        return np.asarray(np.sum(columns * self._weigh_blocks(columns, self.starts), axis=0))
+
     def centre(self, columns: Floats) -> Floats:
         """Take the controls out of (rows, columns)."""
         return columns - self.controls @ (self.controls.T @ columns)

@@ -58,10 +58,12 @@ class Sample:
     @cached_property
     def row_leads(self) -> Floats:
         """(rows, leads) Centred: what differs between the games, or else what they share."""
-        acts = np.array([axis.acts for axis in self.axes])[self.lead_owners]
         if not self.pairwise:
             return self.noise.centre(self.leads[:, 0])
-        return np.where(acts, combine(self.leads, self.signs), self.shared_leads)
+        acts = np.array([axis.acts for axis in self.axes])[self.lead_owners]
+        # If one game always comes first, its settings would otherwise pass for the order effect.
+        differences = self.noise.centre(combine(self.leads, self.signs))
+        return np.where(acts, differences, self.shared_leads)
 
     @cached_property
     def shared_leads(self) -> Floats:
@@ -74,6 +76,21 @@ class Sample:
     def columns(self, axis: int, rows: slice = slice(None)) -> Floats:
         """(rows, shapes) All the shapes of one axis."""
         return combine(self.axes[axis].shapes[self.axes[axis].codes[rows]], self.signs[rows])
+
+    def stand_ins(self, axis: int, held: Ints) -> Floats:
+        """(rows, games, columns) For each held lead with gaps: what the axis says of it there.
+
+        A gap cannot be held fixed, so there the axis would take the credit for the held feature.
+        """
+        owners = self.lead_owners[held]
+        gappy = held[[self.axes[owner].has_gaps for owner in owners]]
+        stand_ins = np.empty((*self.signs.shape, len(gappy)))
+        own = np.dstack([np.ones(self.signs.shape), self.leads[:, :, self.leads_of(axis)]])
+        for column, lead in enumerate(gappy):
+            known = self.axes[self.lead_owners[lead]].known
+            weights = np.linalg.lstsq(own[known], self.leads[:, :, lead][known])[0]
+            stand_ins[:, :, column] = ~known * (own @ weights)
+        return stand_ins
 
     def constant_within(self, axis: int, units: Ints) -> bool:
         """Whether an axis never changes among the adjacent rows of one unit."""
@@ -163,7 +180,7 @@ def make_sample(
 
 def _varies(axis: Axis, signs: Floats) -> bool:
     """Whether an axis takes two values and, in comparisons, ever differs between the games."""
-    seen = np.count_nonzero(np.bincount(axis.codes.ravel())[: len(axis.grid)])
+    seen = np.count_nonzero(np.bincount(axis.codes[axis.known]))
     compared = axis.acts and (signs < 0).any()
     return bool(seen > 1 and not (compared and (axis.codes[:, 0] == axis.codes[:, 1]).all()))
 

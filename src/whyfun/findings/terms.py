@@ -73,9 +73,11 @@ class Terms:
         slots = []
         for axis, columns in self.mains.items():
             shapes = columns.stop - columns.start
-            unordered = self.sample.axes[axis].unordered
-            extra = min(shapes - 2, 40) if unordered else min(spare, shapes - 1)
-            odds = [1.0] + [0.3 if unordered else 0.12] * max(extra, 0)
+            feature = self.sample.axes[axis]
+            if feature.unordered:
+                odds = [1.0] + [0.3] * min(shapes - 2, 40)
+            else:
+                odds = [1.0] + [0.12] * min(spare + 3 * feature.rough, shapes - 1)
             slots += [(columns.start, columns.stop, odd) for odd in odds]
         first = len(self.prior) - len(self.products)
         _, starts, counts = np.unique(self.owners[first:, 0], return_index=True, return_counts=True)

@@ -66,6 +66,7 @@ def decide(examinations: Sequence[Examination], spend: float = 1.0) -> list[dict
             q[family] = (
                 q_values(p[family], weights[family]) / (spend * budget * FIRST_ROUND_SHARE)
             ).clip(max=1)
+    q = np.maximum(q, p * FALSE_DISCOVERY_RATE / LARGEST_P).clip(max=1)
 
     decisions: list[dict[int, Decision]] = [{} for _ in examinations]
     for (n, group), group_q in zip(tests, q.tolist(), strict=True):

@@ -95,7 +95,11 @@ class _Adviser:
             runs = np.split(good, np.flatnonzero(np.diff(good) > 1) + 1)
             good = next(run for run in runs if best[name] in run)
         moves = self.baseline.get(name) != best[name] and len(good) < len(np.unique(places))
-        return self._setting(name, best, good, may_change and bool(worse[1]) and moves, True)
+        current = axis.variable.current
+        # A choice that nobody played may be better than all that were.
+        compared = current is None or not axis.unordered or axis.covers(current)
+        change = may_change and compared and moves and bool(worse[1])
+        return self._setting(name, best, good, change, True)
 
     def guess(self, name: str, guesses: dict[str, int]) -> Setting:
         """The setting of a parameter without evidence: any value may be as good."""

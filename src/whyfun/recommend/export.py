@@ -18,6 +18,8 @@ from whyfun.study import Variable
 
 LEAST_TERM = 0.002
 """A term that never moves the outcome by this many standard deviations is left out."""
+MOST_STEPS = 2000
+"""In the table of a parameter whose settings are crowded at one end."""
 
 
 def export_model(dataset: Dataset, fits: Fits, recommendation: Recommendation) -> dict[str, Any]:
@@ -30,9 +32,9 @@ def export_model(dataset: Dataset, fits: Fits, recommendation: Recommendation) -
             features[variable.name] = _feature(variable, axis, setting)
         if axis and variable.name in fits.layout.corrections:
             shifts = fits.layout.corrections[variable.name].items()
-            features[variable.name]["correction"] = [{n: _numbers(t[:-1])} for n, t in shifts]
+            features[variable.name]["correction"] = [{n: _table(axes[n], t)} for n, t in shifts]
 
-    outcomes = {name: _outcome(fit) for name, fit in fits.outcomes.items()}
+    outcomes = {name: _outcome(fit, axes) for name, fit in fits.outcomes.items()}
     for name, answers in dataset.outcomes.items():
         known = answers[~np.isnan(answers)]
         if name not in outcomes and len(known):
@@ -64,7 +66,7 @@ def _feature(variable: Variable, axis: Axis | None, setting: Setting | None) -> 
     return feature
 
 
-def _outcome(fit: Fit) -> dict[str, Any]:
+def _outcome(fit: Fit, axes: dict[str, Axis]) -> dict[str, Any]:
     surface, slope = make_surface(fit), fit.link.slope
     terms = [{name: draws.mean(axis=0)} for name, draws in surface.mains.items()]
     for product in surface.products:
@@ -75,7 +77,7 @@ def _outcome(fit: Fit) -> dict[str, Any]:
         if np.prod([np.abs(table).max() for table in term.values()]) >= LEAST_TERM:
             scales = (slope, 1.0)
             tables = zip(term.items(), scales, strict=False)
-            exported.append({name: _numbers(table[:-1] * scale) for (name, table), scale in tables})
+            exported.append({name: _table(axes[name], t * scale) for (name, t), scale in tables})
 
     response = surface.response
     outcome = _header(response.variable) | {"terms": exported}
@@ -101,6 +103,15 @@ def _unexplained(outcome: Variable, answers: Floats) -> dict[str, Any]:
 def _header(outcome: Variable) -> dict[str, Any]:
     header = {"label": outcome.title, "intercept": 0.0, "terms": [], "link": None, "worth": None}
     return header | ({"levels": list(outcome.options)} if outcome.options else {})
+
+
+def _table(axis: Axis, table: Floats) -> list[float]:
+    """A value for each place (and for gaps), as the format's evenly spaced entries."""
+    steps = np.ptp(axis.grid) / np.diff(axis.grid).min()
+    if steps < 1.05 * (len(axis.grid) - 1):
+        return _numbers(table[:-1])
+    even = np.linspace(axis.grid[0], axis.grid[-1], min(round(steps), MOST_STEPS) + 1)
+    return _numbers(np.interp(even, axis.grid, table[:-1]))
 
 
 def _numbers(values: Floats) -> list[float]:

@@ -45,7 +45,7 @@ def make_space(dataset: Dataset, fits: Fits) -> Space:
     axes = {axis.name: axis for axis in fits.layout.axes if axis.is_parameter}
     if dataset.study.randomized or not axes:
         return Space(axes, None, exact=False)
-    games = np.flatnonzero(np.all([a.codes.ravel() < len(a.grid) for a in axes.values()], axis=0))
+    games = np.flatnonzero(np.all([a.known.ravel() for a in axes.values()], axis=0))
     if not len(games):
         return Space(axes, None, exact=False)
     if fits.variants is None:
