@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whyfun.kernels import kernel
 from whyfun.learners.forest.bags import Outside, draw_groups, pair_off, room_outside
 from whyfun.learners.forest.chance import advance, scramble
 from whyfun.learners.forest.lanes import WIDTH, Lanes, bit_set, lane_numbers, load, spread, store
@@ -23,7 +24,6 @@ from whyfun.learners.forest.machine import (
     Pointer,
     at,
     choose,
-    entry,
     following,
     lowest_bit,
     part,
@@ -87,7 +87,7 @@ def run(sample: Sample, sweep: Sweep) -> None:
     _run(sample, sweep, grove, search, trials, room_outside(sample))
 
 
-@entry
+@kernel()
 def _run(
     sample: Sample, sweep: Sweep, grove: Grove, search: Search, trials: Trials, outside: Outside
 ) -> None:

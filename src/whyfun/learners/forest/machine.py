@@ -1,8 +1,6 @@
 """How the forest is compiled, and the bare pointers and branch-free steps that Numba lacks."""
 
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
@@ -10,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from whyfun.kernels import Function, kernel
+from whyfun.kernels import kernel
 
 Pointer = Any
 """An array's first element, with no bounds, negative indices or reference count."""
@@ -20,17 +18,6 @@ part = kernel(cache=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_w
 
 instruction: Callable[[Callable[..., Any]], Any] = intrinsic
 """Define a function by its signature and the LLVM instructions that it stands for."""
-
-_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
-
-
-def entry(function: Function) -> Function:
-    """Compile a kernel that Python calls, and cache it until any file of the forest changes.
-
-    Numba watches only a kernel's own file, and would go on running the old code of its parts.
-    """
-    function.__qualname__ += f"_{_SOURCES:x}"
-    return kernel()(function)
 
 
 @instruction

@@ -1,8 +1,9 @@
 """Grow one tree at a time, for any number of rows and classes."""
 
+from whyfun.kernels import kernel
 from whyfun.learners.forest.bags import Outside, draw_groups, pair_off, room_outside
 from whyfun.learners.forest.chance import advance, below, scramble
-from whyfun.learners.forest.machine import Pointer, at, choose, entry, following, part, pointers
+from whyfun.learners.forest.machine import Pointer, at, choose, following, part, pointers
 from whyfun.learners.forest.nodes import (
     FEATURE,
     LEFT,
@@ -25,7 +26,7 @@ def run(sample: Sample, sweep: Sweep) -> None:
     _run(sample, sweep, room_to_grow(sample), room_to_walk(sample), room_outside(sample))
 
 
-@entry
+@kernel()
 def _run(sample: Sample, sweep: Sweep, growth: Growth, walks: Walks, outside: Outside) -> None:
     sample, sweep, growth = pointers(sample), pointers(sweep), pointers(growth)
     walks, outside = pointers(walks), pointers(outside)

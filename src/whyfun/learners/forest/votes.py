@@ -5,7 +5,8 @@ Which way a row turns cannot be guessed, so walkers go down a level at a time, w
 
 from typing import NamedTuple
 
-from whyfun.learners.forest.machine import Pointer, at, entry, following, part, pointers
+from whyfun.kernels import kernel
+from whyfun.learners.forest.machine import Pointer, at, following, part, pointers
 from whyfun.learners.forest.nodes import FEATURE, LEFT, goes_right
 
 BATCH = 128
@@ -28,7 +29,7 @@ class Poll(NamedTuple):
     class_count: int
 
 
-@entry
+@kernel()
 def run_poll(arrays: Poll) -> None:
     poll = pointers(arrays)
     for tree in range(poll.trees):
