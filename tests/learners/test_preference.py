@@ -156,3 +156,12 @@ def test_two_frames_with_a_categorical_column(learner, frame):
 def test_mistakes_are_named(learner, X, y, message):
     with pytest.raises(InputError, match=message):
         learner.fit(X, y)
+
+
+@pytest.mark.parametrize("name", ["evolved", "net", "linear"])
+def test_jobs_and_groups_are_taken_as_by_every_estimator(name):
+    X = np.random.default_rng(0).random((40, 2, 2))
+    y = X[:, 0, 0] > X[:, 1, 0]
+    plain = clone(LEARNERS[name]).fit(X, y)
+    given = clone(LEARNERS[name]).set_params(n_jobs=2).fit(X, y, groups=np.arange(40) // 2)
+    assert np.array_equal(given.decision_function(X), plain.decision_function(X))

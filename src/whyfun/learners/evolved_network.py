@@ -47,6 +47,7 @@ class EvolvedNetwork(PreferenceLearner):
         mutation: float = 0.3,
         mutation_size: float = 0.5,
         random_state: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.hidden = hidden
         self.population = population
@@ -55,6 +56,7 @@ class EvolvedNetwork(PreferenceLearner):
         self.mutation = mutation
         self.mutation_size = mutation_size
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _learn(self, contrasts: Contrasts, rng: np.random.Generator) -> None:
         for name, least in (("hidden", 1), ("population", 2), ("generations", 1)):

@@ -57,19 +57,23 @@ class Contrasts:
 
 
 class PreferenceLearner(BaseEstimator, ABC):  # type: ignore[misc]
-    """Learns a utility for games, and how much being played first adds to it."""
+    """Learns a utility for games, and how much being played first adds to it.
+
+    `n_jobs` is accepted as by the other estimators, but one fit runs on one thread.
+    """
 
     scaling: ClassVar[Literal["standard", "unit"]] = "standard"
     random_state: Any
     order_effect_: float
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn from pairs of games.
 
         `X` has shape (pairs, 2, features), with the game played first at `X[:, 0]` and NaN in
         the gaps. For named or categorical columns, pass two data frames: `(first, second)`.
         `y` is 1 or "A" where the first game won, 0 or "B" where the second did, 0.5 for a tie,
         or "both" or "neither". If every winner is listed first, there is no order effect.
+        `groups` is accepted as by the other estimators, and unused: a fit holds no pairs out.
         """
         values, self.coding_ = read_features(self, stack_games(X))
         answers = read_answers(y, len(values) // 2)

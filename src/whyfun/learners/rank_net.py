@@ -37,12 +37,19 @@ class RankNet(PreferenceLearner):
     """
 
     def __init__(
-        self, hidden: int = 20, alpha: float = 1.0, epochs: int = 200, *, random_state: Any = None
+        self,
+        hidden: int = 20,
+        alpha: float = 1.0,
+        epochs: int = 200,
+        *,
+        random_state: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.hidden = hidden
         self.alpha = alpha
         self.epochs = epochs
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _learn(self, contrasts: Contrasts, rng: np.random.Generator) -> None:
         self._require("hidden", 1, whole=True)

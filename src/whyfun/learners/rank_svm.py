@@ -40,11 +40,13 @@ class RankSVM(PreferenceLearner):
         gamma: float | None = None,
         *,
         random_state: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.kernel = kernel
         self.C = C
         self.gamma = gamma
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _learn(self, contrasts: Contrasts, rng: np.random.Generator) -> None:
         if self.kernel not in ("linear", "radial", "rbf"):
