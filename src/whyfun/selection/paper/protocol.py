@@ -1,5 +1,6 @@
 """The whole protocol for every outcome of a study, and the honest scores beside it."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +31,8 @@ TABLE_PAIRS, FEWEST_TABLE_PAIRS = 3000, 400
 SCORED_PAIRS, FEWEST_SCORED_PAIRS, SCORED_CELLS = 25_000, 2000, 1_000_000
 GENERATIONS, FEWEST_GENERATIONS, PAIR_GENERATIONS = 2000, 250, 300_000
 BREADTH = 30
+USUAL_CHOICES = 50
+"""Where a feature has more choices than this, the generations are cut in proportion."""
 
 
 def run_paper(dataset: Dataset, effort: Effort, seed: int, work: Work) -> dict[str, PaperOutcome]:
@@ -64,8 +67,9 @@ def _run_outcome(
 
     notes: list[str] = []
     share, rng = len(dataset.outcomes), np.random.default_rng(seed)
-    columns = sum(len(f.options) if f.kind == "choices" else 1 for f in dataset.features)
-    most = max(FEWEST_SCORED_PAIRS, min(SCORED_PAIRS, SCORED_CELLS // columns) // share)
+    most = max(
+        FEWEST_SCORED_PAIRS, min(SCORED_PAIRS, SCORED_CELLS // sum(_columns(dataset))) // share
+    )
     scored = _sampled(dataset, name, most, rng, "The scores use", notes)
     most = max(FEWEST_TABLE_PAIRS, TABLE_PAIRS // share)
     shown = _sampled(dataset, name, most, rng, "The tables and the network use", notes)
@@ -87,6 +91,11 @@ def _run_outcome(
         reason=None if scores.get("score") else "No parameter differs between a pair's games.",
         notes=(*notes, *outcome.notes),
     )
+
+
+def _columns(dataset: Dataset) -> list[int]:
+    """How many inputs each feature gives a learner."""
+    return [len(f.options) if f.kind == "choices" else 1 for f in dataset.features]
 
 
 def _obstacle(decided: Dataset, counts: Answers) -> str | None:
@@ -137,7 +146,9 @@ def _select(
         )
         selector = Validator(dataset, answers, FAST_NETWORK, seed, stage, expected)
         affordable = PAIR_GENERATIONS // (len(dataset) * len(dataset.outcomes))
-        network = EvolvedNetwork(generations=min(GENERATIONS, max(FEWEST_GENERATIONS, affordable)))
+        generations = min(GENERATIONS, max(FEWEST_GENERATIONS, affordable))
+        width = max(1.0, max(_columns(dataset)) / USUAL_CHOICES)
+        network = EvolvedNetwork(generations=math.ceil(generations / width))
         evolver = Validator(
             dataset, answers, network, seed, work.part(0.4, 1, "Evolving networks"), 1
         )
