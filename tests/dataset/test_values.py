@@ -188,14 +188,78 @@ def test_a_copy_of_the_outcome_a_constant_and_too_many_columns_are_noticed(read)
     assert len(data.notes) == 3
 
 
-def test_duplicates_go_only_where_they_cannot_be_chance(read):
-    rows = [f"p{n},{n % 2},{n % 3}\n" for n in range(12)]
-    twice = read("id,speed,fun\n" + "".join(rows + rows[:2]), player="id")
-    assert len(twice) == 12
-    assert said(twice, "rows 14, 15", "duplicate", "left out")
-    alike = read("speed,fun\n" + "".join(row.partition(",")[2] for row in rows))
-    assert len(alike) == 12
-    assert said(alike, "duplicate", "kept")
+@pytest.mark.parametrize(
+    ("header", "row", "keys", "copied"),
+    [
+        ("stamp", "10:{n:02}", {}, True),
+        ("id,stamp", "p{n},10:{n:02}", {"player": "id"}, True),
+        ("id,round", "p{half},{turn}", {"player": "id", "order": "round"}, True),
+        ("id", "p{n}", {"player": "id"}, False),  # A player played again, to the same effect.
+        ("age", "{mostly}", {}, False),  # Others share an age too, so two may share everything.
+        ("why,why", "a,b", {}, False),
+    ],
+)
+def test_duplicates_go_only_where_they_cannot_be_chance(read, header, row, keys, copied):
+    marks = [row.format(n=n, half=n // 2, turn=n % 2, mostly=min(n, 18)) for n in range(20)]
+    rows = [f"{mark},{n % 5},{n % 4}\n" for n, mark in enumerate(marks)]
+    data = read(f"{header},speed,fun\n" + "".join(rows + rows[:2]), **keys)
+    assert len(data) == (20 if copied else 22)
+    assert said(data, "rows 22, 23", "duplicate", "left out" if copied else "kept")
+
+
+def test_a_column_without_a_header_tells_rows_apart(read):
+    rows = "".join(f"{n},{n % 20},{n % 2},{n % 4}\n" for n in range(24))
+    data = read(f",age,speed,fun\n{rows}")
+    assert (len(data), data.notes) == (24, ())
+
+
+def test_a_file_named_twice_is_read_once(read, tmp_path):
+    once = read(f"speed,fun\n{FILLER}")
+    assert len(load_dataset([tmp_path / "a.csv", f"{tmp_path}/./a.csv"], once.study)) == len(once)
+
+
+@pytest.mark.parametrize(
+    ("below", "rows"), [("Average,2,3\nSD,1,1\nMax,3,4\n", 3), ("Max,3,4\nTotal,9,9\n", 4)]
+)
+def test_statistics_under_the_data_are_no_players_but_max_is_one(read, below, rows):
+    data = read(f"id,speed,fun\na,1,2\nb,2,3\nc,3,4\n{below}", player="id")
+    assert len(data) == rows
+    assert said(data, "left out as statistics")
+
+
+def test_surveymonkey_heads_a_question_once_and_its_boxes_below(read):
+    data = read(
+        "Respondent ID,speed,Was it fun?,Which genres?,\n,Open-Ended Response,Response,RPG,FPS\n"
+        "1,0.5,3,RPG,\n2,1.5,4,,FPS\n3,2.5,5,RPG,FPS\n",
+        traits={"genres": {"question": "Which genres?", "ticks": ["RPG", "FPS"]}},
+        outcomes={"fun": {"question": "Was it fun?"}},
+    )
+    assert data.values[:, 0].tolist() == [[0.5, 1, 0], [1.5, 0, 1], [2.5, 1, 1]]
+
+
+def test_question_1_1_is_not_question_11(read):
+    outcomes = {"fun": {"column": "Q1_1"}}
+    assert read("speed,Q11,Q1.1\n1,2,3\n", outcomes=outcomes).outcomes["fun"].tolist() == [3]
+    with pytest.raises(InputError, match='no column "Q1_1"'):
+        read("speed,Q11\n1,2\n", outcomes=outcomes)
+
+
+def test_a_key_is_preferred_to_a_nested_one_of_its_name(read):
+    assert read('{"stats": {"speed": 9}, "speed": 1, "fun": 2}\n').values.tolist() == [[[1]]]
+
+
+def test_notes_spell_out_no_email_address(read):
+    assert said(read(f"speed,fun\n{FILLER}1,mail ann@example.org\n"), '"mail a...@example.org"')
+
+
+def test_rounded_ids_and_survey_previews_are_noticed(read):
+    data = read(
+        "id,Status,speed,fun\nid,Response Type,speed,fun\n"
+        "7.65612E+16,Survey Preview,1,2\n7.65612E+16,IP Address,2,3\n",
+        player="id",
+    )
+    assert said(data, "rounded ids", "7.65612E+16")
+    assert said(data, "row 3", "previews", '"Status" = "IP Address"')
 
 
 def test_a_table_from_the_store_gives_quitters_comments_and_players(read):
@@ -208,3 +272,10 @@ def test_a_table_from_the_store_gives_quitters_comments_and_players(read):
     assert data.players.tolist() == [0, 0]
     assert data.comments == (Comment("=wow", ({"speed": 1.0},)),)
     assert said(data, "row 3", "still playing")
+
+
+@pytest.mark.parametrize("early", ["", ', "deaths": null', ', "deaths": 1'])
+def test_a_key_or_fraction_far_down_a_large_log_is_read(read, monkeypatch, early):
+    monkeypatch.setattr("whyfun.tables.text.BULK_BYTES", 1_000)
+    lines = f'{{"speed": 1, "fun": 2{early}}}\n' * 1_100 + '{"speed": 1, "fun": 2, "deaths": 2.5}\n'
+    assert read(lines, telemetry={"deaths": {}}).values[-1].tolist() == [[1, 2.5]]

@@ -10,12 +10,11 @@ import polars as pl
 
 from whyfun.arrays import Bools, Floats, Ints
 from whyfun.errors import InputError
+from whyfun.study.definition import SUFFIXES
 from whyfun.study.spelling import listing, quoted, squeeze, suggestion
 from whyfun.tables import Table
 from whyfun.tables.table import Names, as_text
-from whyfun.tables.wording import MOST_NAMED, row_list
-
-SUFFIXES = ("_a", "_b")
+from whyfun.tables.wording import MOST_NAMED, masked, row_list
 
 
 def of_game(names: Names, game: int) -> Names:
@@ -115,7 +114,7 @@ class Column:
             table, place = self.stack.tables[number], self.places[number]
             if place is not None:
                 shown = own[:MOST_NAMED]
-                texts = as_text(table.columns[place].gather(shown)).fill_null("")
+                texts = masked(as_text(table.columns[place].gather(shown)))
                 cells = ", ".join(
                     f"row {row} ({quoted(text)})"
                     for row, text in zip(table.rows[shown], texts, strict=True)

@@ -39,7 +39,8 @@ def name_games(tables: list[Table], study: Study) -> tuple[list[Table], bool]:
         for place, table in enumerate(tables)
         if (found := _game_columns(table, tables, study))
     ]
-    if pairs.games and not references:
+    # whyfun's own tables have a row a pair, whatever layout the study describes.
+    if pairs.games and not references and not any(_holds_both_games(t, study) for t in tables):
         raise InputError(
             f"No table has the columns {listing(pairs.games)}, which [pairs] names as `games`. "
             f"The columns are {listing((h for table in tables for h in table.named), 40)}."

@@ -14,6 +14,7 @@ from whyfun.tables.wording import counted
 # "NA" may be somebody's initials.
 _NO_ID = ["", *sorted(BLANK_MARKS - {"na"})]
 _LIKELY_PLAYER = ("player", "player id", "participant", "tester", "user id")
+_ROUNDED_ID = r"^(\d[.,]\d{1,5}E\+\d\d)$"
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -75,7 +76,14 @@ def read_players(joined: Joined, study: Study, header: str | None, notes: list[s
                 "If it identifies people, name it as `player`, or the evidence is overstated."
             )
         return np.arange(len(joined))
-    players = number_ids(joined.require(study.headers(header), "the `player`")[0].text())
+    ids = joined.require(study.headers(header), "the `player`")[0].text()
+    if len(rounded := ids.head(1000).str.extract(_ROUNDED_ID).drop_nulls()):
+        notes.append(
+            f"A spreadsheet has rounded ids in the column {quoted(header)}, such as "
+            f"{quoted(rounded[0])}, so different people may count as one player. Use the file as "
+            "it was exported, or import that column as text."
+        )
+    players = number_ids(ids)
     unknown = players < 0
     if unknown.any():
         notes.append(

@@ -15,7 +15,7 @@ from whyfun.study import Study
 from whyfun.study.spelling import listing, squeeze
 from whyfun.tables import Table
 from whyfun.tables.table import Names
-from whyfun.tables.wording import MOST_NAMED, counted
+from whyfun.tables.wording import MOST_NAMED, counted, masked
 
 Key = tuple[Names, ...]
 """The columns on which a table joins."""
@@ -218,6 +218,4 @@ def _report(
 
 
 def _some(keys: pl.Series) -> str:
-    # Notes go into a report that is passed around, and keys are often e-mail addresses.
-    masked = keys.fill_null("").unique(maintain_order=True).str.replace(r"^(.).*@", "$1...@")
-    return listing(masked, MOST_NAMED)
+    return listing(masked(keys.unique(maintain_order=True)), MOST_NAMED)

@@ -9,7 +9,8 @@ from whyfun.arrays import Floats
 from whyfun.dataset.coding import read_column, settle
 from whyfun.dataset.columns import Joined
 from whyfun.dataset.comparisons import derive_pairs, shuffle_sides
-from whyfun.dataset.filters import bookkeeping, copies, has_status, select_rows
+from whyfun.dataset.duplicates import copies
+from whyfun.dataset.filters import bookkeeping, has_status, select_rows
 from whyfun.dataset.games import GAME, name_games
 from whyfun.dataset.identities import read_groups, read_players
 from whyfun.dataset.items import analysed

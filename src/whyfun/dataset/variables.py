@@ -91,8 +91,7 @@ class VariableReader:
         return np.where(np.isnan(codes), np.where(varying, np.nan, low)[players], codes)
 
     def _games(self, variable: Variable) -> tuple[int | None, ...]:
-        each_game = self.study.pairwise and variable.role in ("parameter", "telemetry")
-        return (0, 1) if each_game else (None,)
+        return (0, 1) if self.study.each_game(variable) else (None,)
 
     def _parts(self, variable: Variable) -> list[Names]:
         """The columns to read: its items, unless the table has their mean in their place."""

@@ -17,7 +17,7 @@ def all_headers(study: Study, variable: Variable) -> Names:
     names = (*variable.headers, *(variable.items or ()))
     for option in variable.ticks or ():
         names += option_headers(variable, option)
-    if study.pairwise and variable.role in ("parameter", "telemetry"):
+    if study.each_game(variable):
         names += of_game(names, 0) + of_game(names, 1)
     return names
 
@@ -32,20 +32,22 @@ def key_headers(study: Study) -> list[Names]:
 def hints_from(study: Study) -> Hints:
     pairs = study.pairs
     labels = [study.group, *study.where, *((*(pairs.games or ()), pairs.id) if pairs else ())]
-    names = {
-        squeeze(name)
-        for key in (*key_headers(study), *(study.headers(label) for label in labels if label))
-        for name in key
-    }
+    columns = [*key_headers(study), *(study.headers(label) for label in labels if label)]
+    names = {squeeze(name) for key in columns for name in key}
     numbers: set[str] = set()
     words: set[str] = set()
     for variable in study.variables:
         wordy = variable.compare or any(isinstance(o, str | bool) for o in variable.options)
         (words if wordy else numbers).update(map(squeeze, all_headers(study, variable)))
+        if study.each_game(variable):
+            columns += [of_game(variable.headers, game) for game in (0, 1)]
+        else:
+            columns += [(item,) for item in variable.items or ()] or [variable.headers]
     sheets = study.sheet or ()
     return Hints(
         headers=frozenset((names | numbers | words) - {""}),
         numbers=frozenset(numbers - names - words),
+        columns=tuple(columns),
         answers=frozenset(fold(str(o)) for variable in study.variables for o in variable.options),
         sheets=(sheets,) if isinstance(sheets, str) else sheets,
         encoding=study.encoding,

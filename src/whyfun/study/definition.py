@@ -18,6 +18,8 @@ FORMAT = 1
 MAX_BYTES = 5_000_000
 MAX_FEATURES = 2_000
 MAX_OUTCOMES = 200
+SUFFIXES = ("_a", "_b")
+"""What follows a header for each game of a pair."""
 
 
 class Study(Section):
@@ -89,6 +91,10 @@ class Study(Section):
         """Whether a row compares two games."""
         return any(outcome.compare for outcome in self.outcomes.values())
 
+    def each_game(self, variable: Variable) -> bool:
+        """Whether a row has this variable twice, once for each game of a pair."""
+        return self.pairwise and variable.role in ("parameter", "telemetry")
+
     def headers(self, column: str) -> tuple[str, ...]:
         """What a column that a key names may be called, with its other spellings in `join`."""
         known = [v.headers for v in self.variables if v.name == column]
@@ -154,8 +160,7 @@ class Study(Section):
                 raise ValueError("a variable has an empty name; give it one")
             if names.setdefault(fold(variable.name), variable) is not variable:
                 raise ValueError(f"two variables are named {quoted(variable.name)}; rename one")
-            each_game = self.pairwise and variable.role in ("parameter", "telemetry")
-            for suffix in ("_a", "_b") if each_game else ("",):
+            for suffix in SUFFIXES if self.each_game(variable) else ("",):
                 column = variable.headers[0] + suffix
                 if (other := columns.setdefault(fold(column), variable)) is not variable:
                     raise ValueError(

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 # What word processors and phones put in place of typed punctuation, and marks that do not show.
 _PLAIN = str.maketrans("‘’“”‐–—−", "''\"\"----", "\u200b\u200e\u200f\ufeff\0")
+_SEPARATORS = r"[\s_\-.:?*()\[\]]+"
 _LONGEST_SHOWN = 60
 
 
@@ -19,8 +20,11 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def squeeze(header: str) -> str:
-    """A header without what separates its words, so that `User_ID` meets `UserID`."""
-    return re.sub(r"[\s_\-.:?*()\[\]]", "", fold(header))
+    """A header without what separates its words, so that `User_ID` meets `UserID`.
+
+    Numbers stay apart: `Q1_1` meets `Q1.1`, and not `Q11`.
+    """
+    return re.sub(_SEPARATORS, "", re.sub(rf"(?<=\d){_SEPARATORS}(?=\d)", "/", fold(header)))
 
 
 def quoted(value: object) -> str:

@@ -20,6 +20,8 @@ from whyfun.tables.text import TextFile
 
 Named = tuple[Names, pl.Series]
 
+_KEYED_LINES = 1_000
+
 
 def read_polars(name: str, frame: pl.DataFrame, hints: Hints, first_row: int = 0) -> Table:
     check_shape(name, *frame.shape)
@@ -58,10 +60,14 @@ def read_json(file: TextFile, hints: Hints) -> Table:
     """An object a line, or one array of objects. A nested key is also known by its last part."""
     name, array = file.path.name, file.start.lstrip().startswith("[")
     for source in file.utf8() if file.large and not array else ():
-        with suppress(pl.exceptions.PolarsError):
-            with source.open("rb") if isinstance(source, Path) else BytesIO(source) as lines:
-                frame = pl.read_ndjson(lines, infer_schema_length=None, n_rows=MAX_ROWS + 1)
-            return read_polars(name, frame, hints, first_row=1)
+        # Looking through every line for keys triples the time, and the first lines mostly do.
+        for lines in (_KEYED_LINES, None) if hints.columns else (None,):
+            with suppress(pl.exceptions.PolarsError):
+                with source.open("rb") if isinstance(source, Path) else BytesIO(source) as content:
+                    frame = pl.read_ndjson(content, infer_schema_length=lines, n_rows=MAX_ROWS + 1)
+                table = read_polars(name, frame, hints, first_row=1)
+                if lines is None or None not in map(table.find, hints.columns):
+                    return table
     if array:
         records = dict(enumerate(_parse(name, file.text, 1), start=1))
     else:

@@ -1,7 +1,7 @@
 """Where a table lies in a grid of cells: under which titles, and above which totals."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from whyfun.errors import InputError
-from whyfun.study.spelling import fold, quoted, squeeze
+from whyfun.study.spelling import fold, listing, squeeze
 from whyfun.tables.limits import check_shape
 from whyfun.tables.numbers import readings
 from whyfun.tables.table import Hints, Names, Table, without_blank_rows
+from whyfun.tables.wording import row_list
 
 Record = Sequence[str | None]
 
@@ -21,6 +22,13 @@ _QUALTRICS_LABELS = {"startdate", "responseid", "responsetype", "recordeddate"}
 _TOTALS = re.compile(
     r"(grand )?(totals?|totale|sum|summe|gesamt|average|avg|mean|median|mittelwert|moyenne):?"
 )
+# These go only below such a row, since Max and Min are also names.
+_SPREADS = re.compile(
+    r"(sd|sem?|st(an)?d(ard)?\.? ?(dev(iation)?|err(or)?)?\.?|stabw|var(iance)?|min(imum)?"
+    r"|max(imum)?|mode|range|count|n):?"
+)
+_MOST_TOTALS = 12
+_SURVEYMONKEY_LABELS = {"Response", "Open-Ended Response"}
 # LimeSurvey can head a column with the question's code and its text together.
 _CODE_AND_QUESTION = re.compile(r"(\w+(?:\[\w+\])*)\. (.+)", re.DOTALL)
 
@@ -44,6 +52,8 @@ def find_layout(name: str, records: Sequence[Record], hints: Hints) -> Layout:
     if not any(matches) and _is_data(head[top], head[top + 1 :]):
         return Layout(((),) * max(map(len, head)), top)
     end = top + 1
+    if end < len(head) and _names_parts(head[end]):
+        return Layout(tuple(_with_parts(head[top], head[end])), end + 1)
     if top and _describes(head[top], head[top - 1], hints):
         top -= 1
     while end < len(head) and _describes(head[end], head[top], hints):
@@ -92,6 +102,20 @@ def _describes(row: list[str], above: list[str], hints: Hints) -> bool:
     )
 
 
+def _names_parts(row: list[str]) -> bool:
+    """Whether this is SurveyMonkey's second header, which is blank over the respondent's id."""
+    return not _SURVEYMONKEY_LABELS.isdisjoint(row) and not row[0]
+
+
+def _with_parts(questions: list[str], parts: list[str]) -> Iterator[Names]:
+    """Each box, or row of a grid, as `question[part]`. A question heads only its first column."""
+    question = ""
+    for above, part in zip_longest(questions, parts, fillvalue=""):
+        question = above or question
+        plain = not part or part in _SURVEYMONKEY_LABELS
+        yield _names([above]) if plain else (f"{question}[{part}]", part)
+
+
 def _names(cells: Sequence[str]) -> Names:
     names = [cell for cell in cells if cell and not cell.startswith('{"ImportId"')]
     parts = _CODE_AND_QUESTION.fullmatch(names[0]) if names else None
@@ -105,23 +129,24 @@ def to_columns(records: Sequence[Record], width: int) -> tuple[pl.Series, ...]:
 
 
 def tidy(table: Table, hints: Hints) -> Table:
-    """Drop blank rows, and totals under the data."""
+    """Drop blank rows, and totals and other statistics under the data."""
     table = without_blank_rows(table)
-    while len(table) > 1 and (label := _total_label(table, hints)):
-        note = f"{table.name}, row {table.rows[-1]}: left out, as it is a {quoted(label)} row."
-        table = replace(table.take(np.arange(len(table) - 1)), notes=(*table.notes, note))
-    return table
+    end = len(table)
+    for row in reversed(range(len(table))[1:][-_MOST_TOTALS:]):
+        label = _row_label(table, row)
+        if label in hints.answers or not (_TOTALS.fullmatch(label) or _SPREADS.fullmatch(label)):
+            break
+        end = row if _TOTALS.fullmatch(label) else end
+    if end == len(table):
+        return table
+    labels = listing(_row_label(table, row) for row in range(end, len(table)))
+    note = f"{table.name}, {row_list(table.rows[end:])}: left out as statistics ({labels})."
+    return replace(table.take(np.arange(end)), notes=(*table.notes, note))
 
 
-def _total_label(table: Table, hints: Hints) -> str | None:
-    """The word that marks the last row as a total: the only word in it, and used only there."""
-    last = [(column, column[-1]) for column in table.columns if column.dtype == pl.String]
-    words = [(column, cell) for column, cell in last if cell and not readings(cell)]
-    words = [(column, cell) for column, cell in words if not cell.startswith("#")]
-    if len(words) != 1:
-        return None
-    column, label = words[0]
-    first = next(other for other in table.columns if other[-1] is not None)
-    if column is not first or not _TOTALS.fullmatch(fold(label)) or fold(label) in hints.answers:
-        return None
-    return label if (column == label).sum() == 1 else None
+def _row_label(table: Table, row: int) -> str:
+    """A row's first cell, folded, if that is the only word in the row and is used only there."""
+    filled = [(column, column[row]) for column in table.columns if column[row] is not None]
+    words = [type(cell) is str and not readings(cell) and cell[:1] != "#" for _, cell in filled]
+    column, label = filled[0]
+    return fold(label) if words[0] and sum(words) == 1 and (column == label).sum() == 1 else ""

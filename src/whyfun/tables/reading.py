@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from os import PathLike
+from os.path import realpath
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,7 +26,11 @@ _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 
 def read_tables(data: Data, hints: Hints) -> list[Table]:
     """Every table in the data: one for each file or frame, and for each sheet of a workbook."""
-    sources = list(data) if isinstance(data, list | tuple) else [data]
+    given = data if isinstance(data, list | tuple) else [data]
+    # A file that is named twice, as by two patterns, is still one file.
+    sources = list(
+        {realpath(s) if isinstance(s, str | PathLike) else id(s): s for s in given}.values()
+    )
     if not sources:
         raise InputError("No data was given. Name a table of sessions.")
     paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]

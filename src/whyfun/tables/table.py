@@ -24,6 +24,8 @@ class Hints:
     """Headers to expect, by which the header row is told from titles."""
     numbers: frozenset[str] = frozenset()
     """Headers of columns that can be parsed while a large file is read."""
+    columns: tuple[Names, ...] = ()
+    """What a table that needs no other has, each column under its names as written."""
     answers: frozenset[str] = frozenset()
     sheets: tuple[str, ...] = ()
     encoding: str | None = None
@@ -63,7 +65,10 @@ class Table:
             for spell, known in self._places.items():
                 if spell(name) not in known:
                     continue
-                first, *others = known[spell(name)]
+                places = known[spell(name)]
+                # `speed` is the column of that name, even beside a nested `stats.speed`.
+                own = [place for place in places if spell(self.header(place)) == spell(name)]
+                first, *others = own or places
                 for other in others:
                     if not self.columns[first].equals(self.columns[other]):
                         raise InputError(

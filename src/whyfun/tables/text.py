@@ -13,9 +13,11 @@ from whyfun.errors import InputError
 BULK_BYTES = 500_000
 """Polars reads larger files. Smaller ones go through readers that forgive and explain more."""
 
+_UTF8 = ("ascii", "utf-8", "utf-8-sig")
 # What spreadsheets write. A few accents among digits cannot tell rarer encodings from these.
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *_UTF8,
+    *("utf-16", "utf-16-le", "utf-16-be"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp932", "gb18030", "cp949"),
 )
@@ -48,9 +50,12 @@ class TextFile:
         yield self.text.encode()
 
     def _decode(self, content: bytes, whole: bool) -> str:
-        encoding = self.encoding or chardet.detect(
+        encoding = chardet.detect(
             content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS, compat_names=False
         )["encoding"]  # fmt: skip
+        # The study's `encoding` is that of its owner's files, and whyfun's own are UTF-8.
+        if self.encoding and encoding not in _UTF8:
+            encoding = self.encoding
         if encoding is None:
             raise InputError(
                 f"{self.path.name} is not a table that whyfun reads. "

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from whyfun.arrays import Ints
 
@@ -12,6 +13,11 @@ MOST_NAMED = 20
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def masked(cells: pl.Series) -> pl.Series:
+    """Cells to quote in a note. Reports are passed around, so e-mail addresses are cut short."""
+    return cells.fill_null("").str.replace_all(r"([^\s@])[^\s@]*@", "$1...@")
 
 
 def row_list(rows: Sequence[int] | Ints) -> str:
