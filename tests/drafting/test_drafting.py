@@ -171,3 +171,13 @@ def test_sokoban_pairs_load_from_three_tables_one_question_at_a_time(shared):
     data = load_dataset(paths, drafted(paths))
     assert data.study.where == {"asked": "difficult"}
     assert data.values.shape == (2016, 2, 12)
+
+
+def test_builds_are_names_and_a_questions_boxes_are_its_ticks(tmp_path):
+    header = ["Which build did you play?", "What did you like? [Art]", "What did you like? [Music]"]
+    rows = [[("1.1", "1.10")[n % 2], "Y" * (n % 3 > 0), "Y" * (n < 7), n % 5] for n in range(20)]
+    save_csv(tmp_path / "survey.csv", [[*header, "fun"], *rows])
+    study = drafted(tmp_path / "survey.csv")
+    assert [feature.options for feature in study.features] == [("1.1", "1.10"), ("Art", "Music")]
+    values = load_dataset(tmp_path / "survey.csv", study).values
+    assert values[:2, 0].tolist() == [[0, 0, 1], [1, 1, 1]]

@@ -91,7 +91,7 @@ class Profile:
     @cached_property
     def numbers(self) -> Floats | None:
         """The column as numbers, if it is that but for a few cells."""
-        if 2 * len(self.words) >= len(self.sample):
+        if 2 * len(self.words) >= len(self.sample) or self.names_versions:
             return None
         anything = Variable(name="any", role="telemetry")
         codes = np.concatenate([read_column(column, anything).codes for column in self.columns])
@@ -105,6 +105,8 @@ class Profile:
         """Its words from low to high, if they are a scale. Those who opt out count as missing."""
         answers = [a for a in self.answers if a != "NA" and not OPT_OUT.fullmatch(fold(a))]
         kept = sum(self.answers[answer] for answer in [*answers, "NA"])
+        if self.names_versions:
+            return None
         if not 1 < len(answers) <= MOST_CHOICES or 5 * kept < 4 * self.answers.total():
             return None
         if all(fold(answer) in TRUTHS for answer in answers):
@@ -133,6 +135,12 @@ class Profile:
         explained = sum(self.answers[answer] for answer, (_, other) in split.items() if not other)
         combinations = sum(len(ticked) > 1 for ticked, _ in split.values())
         return options if combinations > 1 and 5 * explained >= 4 * self.answers.total() else None
+
+    @cached_property
+    def names_versions(self) -> bool:
+        """Whether it names builds of the game, among which 1.10 is not 1.1."""
+        named = says.VERSION(self.names) and not says.opinion(self.names)
+        return named and len(self.answers) <= MOST_CHOICES and all("." in a for a in self.answers)
 
     @property
     def ordered(self) -> bool:

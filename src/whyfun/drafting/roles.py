@@ -37,11 +37,13 @@ def unusable(profile: Profile, exported: bool) -> str | None:
 def guess_role(profile: Profile, player: Profile | None) -> tuple[Role, str]:
     """A role for a column of the main table, and the reason for it."""
     names, steady = profile.names, player and one_per_player(profile, player)
+    if profile.names_versions:
+        return "parameter", "it names a build"
     if not profile.each_game:
         if says.TRAIT(names):
             return "trait", "from its name"
         setting = says.SETTING(names) or "normal" in map(fold, profile.answers)
-        if says.opinion(names) and not setting:
+        if says.opinion(names) and not setting and not profile.ticks:
             return "outcome", "from its name"
         if steady:
             return "trait", "the same in all of a player's rows"

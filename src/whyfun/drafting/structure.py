@@ -1,9 +1,12 @@
 """How a user's tables hang together: their columns, their keys and who played."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
 
+from whyfun.dataset.answers import box_ticked
 from whyfun.dataset.columns import Stack, of_game
 from whyfun.dataset.joining import OWN_COLUMNS
 from whyfun.drafting import vocabulary as says
@@ -13,6 +16,7 @@ from whyfun.study.spelling import squeeze
 from whyfun.tables import Table
 
 _TALLIED_ROWS = 20_000
+_BOX = re.compile(r"(.+)\[(.+)\]", re.DOTALL)
 
 
 def stacks_of(tables: Sequence[Table]) -> list[Stack]:
@@ -47,6 +51,22 @@ def profiles_of(stack: Stack) -> list[Profile]:
             profiles.append(Profile(names, [], reason="two columns have this header"))
         else:
             profiles.append(Profile(names, [column] if column else []))
+    return _with_boxes_joined(profiles)
+
+
+def _with_boxes_joined(profiles: list[Profile]) -> list[Profile]:
+    """Profiles in which columns such as `genres[RPG]`, each ticked or blank, are one question."""
+    questions: dict[str, dict[str, Profile]] = {}
+    for profile in profiles:
+        box = _BOX.fullmatch(profile.header)
+        if box and [box_ticked(answer, box[2]) for answer in profile.answers] == [1]:
+            questions.setdefault(box[1].strip(), {})[box[2]] = profile
+    for question, boxes in questions.items():
+        first, *others = boxes.values()
+        if others:
+            first.names, first.ticks, first.answers = (question,), [*boxes], Counter(iter(boxes))
+            first.numbers = first.scale = None
+            profiles = [profile for profile in profiles if profile not in others]
     return profiles
 
 

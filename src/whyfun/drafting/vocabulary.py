@@ -77,6 +77,7 @@ WANTED = Clue(
 UNWANTED = Clue(r"frustrat\w+|bor(ed|edom|ing)|annoy\w+|confus\w+|(mental|work) ?load|nausea")
 FELT = Clue(r"difficult\w*|challeng\w+|how hard|fair\w*|tension|out|outcome")
 SETTING = Clue(r"speed|spd|limit|size|spawn|radius|gravity|setting|param\w*|multiplier|interval")
+VERSION = Clue("build|version|patch")
 MEASURED = Clue(
     r"\w*score|points|time|duration|seconds|deaths?|died|kills?|steps|moves|solved|won|wins?"
     r"|result|completed?|attempts|retries|clicks|presses|jumps|accuracy|hits|errors|mean|total"
