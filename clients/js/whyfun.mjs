@@ -277,22 +277,23 @@ export class Session {
     this.#finished = true;
     this.#quit = !completed;
     const { hosted, earlier } = this.#state;
-    // Hosted pages finish their own sessions, since another game may follow this one.
-    if (hosted && !telemetry && !comment && !Object.keys(answers ?? {}).length)
-      return this.#outbox.flush();
-    telemetry &&= [...Array(hosted?.first ?? 0).fill({}), ...[telemetry].flat()];
+    answers ??= {};
     duration ??= earlier + this.time;
-    const body = this.#link.serialise({
-      answers: answers ?? {},
-      telemetry,
-      completed,
-      comment,
-      duration,
+    telemetry &&= [...Array(hosted?.first ?? 0).fill({}), ...[telemetry].flat()];
+    const bodies = [];
+    // These go apart, so that a value that the server refuses cannot take the answers with it.
+    if (telemetry) bodies.push({ answers: {}, telemetry, partial: true });
+    if (comment) bodies.push({ answers: {}, comment, partial: true });
+    // Hosted pages finish their own sessions, since another game may follow this one.
+    if (!hosted || !completed || Object.keys(answers).length)
+      bodies.push({ answers, completed, duration });
+    const path = sessionPath(this.id);
+    const letters = bodies.map((body) => {
+      const text = this.#link.serialise(body);
+      return text ? this.#outbox.add(path, "finish", text) : undefined;
     });
-    if (!body) return false;
-    const letter = this.#outbox.add(sessionPath(this.id), "finish", body);
-    await this.#outbox.flush();
-    return letter.stored === true;
+    const sent = await this.#outbox.flush();
+    return letters.length ? letters.every((letter) => letter?.stored) : sent;
   }
 }
 

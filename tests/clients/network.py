@@ -49,6 +49,8 @@ class _Relay(BaseHTTPRequestHandler):
             with suppress(ConnectionError):
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(content)))
+                # Mono would send its next request down the connection that is about to close.
+                self.send_header("Connection", "close")
                 self.end_headers()
                 self.wfile.write(content)
 

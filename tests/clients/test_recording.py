@@ -194,6 +194,7 @@ def test_a_mistake_is_reported_and_spoils_nothing_else(launch, records, language
     assert "type" in nameless
     assert "422" in refused
     assert "deaths" in refused
+    assert [(row["fun"], row["deaths_a"]) for row in records(session)] == [("A", None)]
     assert game.finish({"fun": "A"}, {"telemetry": [{"deaths": 3.0}]})
     assert [(row["hits_a"], row["deaths_a"]) for row in records(session)] == [(1, 3)]
 
@@ -221,6 +222,16 @@ def test_a_web_build_joins_the_hosted_pages_session(launch, records, network, se
     assert game.finish({}, {})
     (row,) = records(session)
     assert (row["status"], row["hits_b"]) == ("playing", 1)
+
+
+@both_languages
+def test_a_web_builds_telemetry_does_not_end_a_pair_halfway(launch, records, server, language):
+    hosted = httpx.post(f"{server}/api/sessions", json={"key": f"first {language}"}).json()
+    game = launch(language, url=f"{server}/build/?whyfun_session={hosted['session']}&whyfun_game=0")
+    session = game.start({})
+    assert game.finish({}, {"telemetry": [{"deaths": 2}]})
+    assert [(row["status"], row["deaths_a"]) for row in records(session)] == [("playing", 2)]
+    assert "second game" in httpx.get(f"{server}/play/{hosted['session']}?game=1").text
 
 
 def test_telemetry_arrives_through_the_unity_adapter(launch, records):

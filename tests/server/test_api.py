@@ -193,3 +193,12 @@ def test_an_allowance_refills_up_to_its_burst(monkeypatch):
             allowance.take("key")
         with pytest.raises(HTTPException, match="429"):
             allowance.take("key")
+
+
+def test_an_empty_text_is_no_answer_and_the_pages_comment_joins_the_games(server):
+    session = start(server, traits={"skill": ""})["session"]
+    finish(server, session, {"fun": 4, "hard": ""}, comment="In game").raise_for_status()
+    for comment in ("On the page", "Sent again"):
+        server.http.post(f"/questions/{session}", data={"outcome.hard": "Easy", "comment": comment})
+    (row,) = rows(server, session=session)
+    assert (row["fun"], row["hard"], row["comment"]) == (4, "Easy", "In game\nOn the page")

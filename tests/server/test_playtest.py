@@ -136,3 +136,14 @@ def test_an_assigned_sheet_loads_once_filled_in_and_is_not_overwritten(tmp_path,
     assert not np.isnan(dataset.values[:, :, dataset.with_role("parameter")]).any()
     assert whyfun(*command, "--force") == 0
     assert sheet.read_bytes() == blank
+
+
+def test_a_mean_of_items_is_asked_item_by_item(tmp_path):
+    mean = 'joy = { items = ["fun", "I was bored"], reversed = ["I was bored"], range = [1, 7] }'
+    with serving(tmp_path, STUDY + mean) as server:
+        finish(server, start(server)["session"], {"fun": 7, "I was bored": 2}).raise_for_status()
+        page = f"/questions/{start(server)['session']}"
+        assert "joy" not in server.http.get(page).text
+        server.http.post(page, data={"outcome.fun": 3, "outcome.I was bored": 6})
+        data = load_dataset(pl.DataFrame(rows(server)), server.study)
+    assert data.outcomes["joy"].tolist() == [6.5, 2.5]

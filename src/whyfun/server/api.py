@@ -69,7 +69,7 @@ def routes(playtest: Playtest) -> APIRouter:
                 telemetry=body.telemetry or (),
                 traits=body.traits or {},
                 comment=body.comment or "",
-                completed=body.completed,
+                completed=None if body.partial else body.completed,
                 duration=body.duration,
             )
         )

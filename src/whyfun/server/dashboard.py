@@ -15,6 +15,7 @@ from whyfun.server.playtest import Playtest, is_local
 from whyfun.server.rendering import UNCACHED, render
 from whyfun.server.reporter import Reporter
 from whyfun.server.wire import PLAYER_PATTERN
+from whyfun.store.columns import as_collected
 from whyfun.store.table import tabulate
 from whyfun.store.upkeep import exclude_sessions, forget_player
 from whyfun.study import Study
@@ -96,6 +97,6 @@ def routes(playtest: Playtest, reporter: Reporter) -> APIRouter:
 
 def _was_edited(playtest: Playtest) -> bool:
     try:
-        return Study.load(playtest.path) != playtest.study
+        return as_collected(Study.load(playtest.path)) != playtest.study
     except InputError:
         return True

@@ -14,6 +14,7 @@ from whyfun.errors import InputError
 from whyfun.server.committer import Committer
 from whyfun.server.limits import Limits
 from whyfun.store import Store, StoreError, schema
+from whyfun.store.columns import as_collected
 from whyfun.store.ledger import Write, rehearse
 from whyfun.store.lookup import find_session
 from whyfun.store.schema import Session
@@ -27,7 +28,7 @@ PREVIEW = "preview"
 class Playtest:
     def __init__(self, path: Path, db_url: str | None) -> None:
         self.path = path.resolve()
-        self.study = Study.load(path)
+        self.study = as_collected(Study.load(path))
         # Drawn first, so that a study that cannot be drawn leaves no store behind.
         self._preview_games = draw_parameters(self.study, 0, seed=0)
         self.store = Store(path, db_url, create=True)

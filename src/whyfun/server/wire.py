@@ -49,6 +49,7 @@ class FinishBody(Body):
     answers: Values
     telemetry: Annotated[list[Values], Field(max_length=2)] | None = None
     completed: bool = True
+    partial: bool = Field(False, description="Keep these values, and leave the session open.")
     traits: Values | None = None
     comment: Annotated[str, Field(max_length=LONGEST_COMMENT)] | None = None
     duration: Annotated[Seconds, Field(ge=0)] | None = None

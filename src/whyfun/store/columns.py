@@ -6,13 +6,30 @@ import polars as pl
 
 from whyfun.store.schema import STATUSES
 from whyfun.study import Study, Value, Variable
+from whyfun.study.definition import SUFFIXES
 from whyfun.study.spelling import fold, squeeze
+
+
+def as_collected(study: Study) -> Study:
+    """The study with each mean of `items` replaced by its items, which are what players answer."""
+    taken = {squeeze(name) for v in study.variables if not v.items for name in v.headers}
+    sections: dict[str, dict[str, Variable]] = {"traits": {}, "outcomes": {}}
+    for section, variables in sections.items():
+        for variable in getattr(study, section).values():
+            if not variable.items:
+                variables[variable.name] = variable
+            scale = variable.model_dump(include={"range", "integer", "levels"})
+            for item in variable.items or ():
+                if squeeze(item) not in taken:
+                    taken.add(squeeze(item))
+                    variables[item] = Variable(name=item, role=variable.role, **scale)
+    stratify = tuple(name for name in study.stratify if name in sections["traits"])
+    return study.model_copy(update={**sections, "stratify": stratify})
 
 
 def suffixes(study: Study, variable: Variable) -> tuple[str, ...]:
     """What follows the variable's header: once for each game, where it belongs to a game."""
-    per_game = study.pairwise and variable.role in ("parameter", "telemetry")
-    return ("_a", "_b") if per_game else ("",)
+    return SUFFIXES if study.each_game(variable) else ("",)
 
 
 def header(variable: Variable) -> str:

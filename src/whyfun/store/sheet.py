@@ -3,15 +3,18 @@
 import polars as pl
 
 from whyfun.assignment import Draws
-from whyfun.store.columns import bookkeeping, header, series, suffixes, tags
+from whyfun.store.columns import as_collected, bookkeeping, header, series, suffixes, tags
 from whyfun.study import Study
 
 
 def blank_sheet(study: Study, draws: Draws) -> pl.DataFrame:
     """A row for each session, with its settings, under the headers that `load_dataset` reads."""
-    players = pl.Series(draws.players + 1)
-    columns = {study.player or bookkeeping(study, "player"): players}
-    if study.order or draws.order.max() > 1:
+    study, players = as_collected(study), pl.Series(draws.players + 1)
+    returning = draws.order.max() > 1
+    # The loader knows this header, and so keeps a tester's rows together without being told.
+    unnamed = "whyfun_player" if returning else bookkeeping(study, "player")
+    columns = {study.player or unnamed: players}
+    if study.order or returning:
         columns[study.order or bookkeeping(study, "round")] = pl.Series(draws.order)
     for name, value in tags(study).items():
         columns[name] = players if value is None else series(name, [value] * len(players))

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from whyfun.errors import InputError
 from whyfun.store import schema
-from whyfun.store.columns import bookkeeping, cell, header, series, suffixes, tags
+from whyfun.store.columns import as_collected, bookkeeping, cell, header, series, suffixes, tags
 from whyfun.store.database import Store, StudySource
 from whyfun.store.edits import comparable, edit_notes
 from whyfun.store.measures import computed, with_events
@@ -34,7 +34,7 @@ def read_table(
 
     >>> read_table("study.toml")["status"].value_counts()  # doctest: +SKIP
     """
-    definition = Study.load(study)
+    definition = as_collected(Study.load(study))
     with Store(study, db_url) as store:
         table = tabulate(store, definition, note or (lambda _: None))
         if table.is_empty():

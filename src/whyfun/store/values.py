@@ -45,7 +45,9 @@ def checked(
 ) -> dict[str, Any]:
     """The values, conformed. Names in `others`, or all if that is None, need no variable."""
     kept = {}
-    for name, value in values.items():
+    for name, sent in values.items():
+        # Unity's serialiser writes an absent string as an empty one.
+        value = None if sent == "" else sent
         if name in variables and value is not None:
             kept[name] = conform(variables[name], value)
             if kept[name] is None:

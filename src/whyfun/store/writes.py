@@ -119,7 +119,8 @@ class Finish:
     traits: Mapping[str, Any] = field(default_factory=dict)
     comment: str = ""
     asked: bool = False
-    completed: bool = True
+    completed: bool | None = True
+    """None leaves the session open."""
     duration: float | None = None
     player: str | None = None
     batch: str | None = None
@@ -139,9 +140,12 @@ class Finish:
         for stored, values in zip(session.telemetry, telemetry, strict=False):
             # Telemetry may have names that the study lacks, so only one call may add to it freely.
             _fill(stored, {n: v for n, v in values.items() if not stored or n in study.telemetry})
-        session.comment = session.comment or self.comment.replace("\0", "").strip() or None
+        # The hosted page's comment is new even where the game has already taken one.
+        if not session.comment or (self.asked and not session.asked):
+            comments = (session.comment, self.comment.replace("\0", "").strip())
+            session.comment = "\n".join(filter(None, comments)) or None
         session.asked |= self.asked
-        if session.completed is None:
+        if session.completed is None and self.completed is not None:
             session.completed, session.duration = self.completed, self.duration
             session.stops[-1] = session.stops[-1] or ledger.now
         ledger.amend(session)

@@ -48,12 +48,13 @@ namespace Whyfun
             return letter;
         }
 
-        /// <summary>Send now. The result is whether that letter, or else every letter, has gone.</summary>
-        public Task<bool> Flush(Letter awaited = null)
+        /// <summary>Send now. The result is whether those letters, or else all, have gone.</summary>
+        public Task<bool> Flush(params Letter[] awaited)
         {
             nextTry = failures = 0;
             Update();
-            return link.Until(() => Count == 0, () => awaited?.Stored ?? Count == 0);
+            return link.Until(
+                () => Count == 0, () => awaited.Length > 0 ? awaited.All(letter => letter.Stored) : Count == 0);
         }
 
         public void Update()

@@ -138,18 +138,24 @@ namespace Whyfun
             Finished = true;
             quit = !completed;
             answers = answers ?? new Values();
-            // Hosted pages finish their own sessions, since another game may follow this one.
-            if (State.HostedGame != null && answers.Count == 0 && telemetry == null && comment == null)
-                return outbox.Flush();
-            var body = new Dictionary<string, object>
-            {
-                ["answers"] = answers, ["completed"] = completed, ["duration"] = duration ?? State.Earlier + Time,
-            };
-            if (comment != null) body["comment"] = comment;
+            var bodies = new List<Dictionary<string, object>>();
+            // These go apart, so that a value that the server refuses cannot take the answers with it.
             if (telemetry != null)
-                body["telemetry"] = Enumerable.Repeat(new Values(), State.HostedGame ?? 0).Concat(telemetry);
-            return outbox.Flush(outbox.Add(Id, "finish", Json.Write(body)));
+                bodies.Add(Part("telemetry", Enumerable.Repeat(new Values(), State.HostedGame ?? 0).Concat(telemetry)));
+            if (comment != null) bodies.Add(Part("comment", comment));
+            // Hosted pages finish their own sessions, since another game may follow this one.
+            if (State.HostedGame == null || !completed || answers.Count > 0)
+            {
+                bodies.Add(new Dictionary<string, object>
+                {
+                    ["answers"] = answers, ["completed"] = completed, ["duration"] = duration ?? State.Earlier + Time,
+                });
+            }
+            return outbox.Flush(bodies.Select(body => outbox.Add(Id, "finish", Json.Write(body))).ToArray());
         }
+
+        static Dictionary<string, object> Part(string name, object value) =>
+            new Dictionary<string, object> { ["answers"] = new Values(), [name] = value, ["partial"] = true };
 
         void SaveBatch()
         {
