@@ -1010,8 +1010,10 @@ function firstBest(items, score) {
 function everywhere(parameter) {
   const { levels, low, high } = parameter;
   if (levels) return [...levels.keys()];
+  // Settings such as 1, 2, 5 and 1000 crowd below the first even step.
+  const lowEnd = Array.from({ length: 7 }, (_, k) => low + (high - low) / (32 << k));
   // The bounds come first, or the grid's ends would stand in for them with a rounding error.
-  return allowed(parameter, [low, high, ...spread((low + high) / 2, (high - low) / 2)]);
+  return allowed(parameter, [low, high, ...spread((low + high) / 2, (high - low) / 2), ...lowEnd]);
 }
 
 /**

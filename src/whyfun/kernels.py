@@ -23,7 +23,11 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         # Numba watches only a kernel's own file, and would go on running its callees' old code.
         if options["cache"]:
             function.__qualname__ += f"_{_checksum(Path(inspect.getfile(function)).parent):x}"
-        return cast("Function", numba.njit(**options)(function))
+        try:
+            return cast("Function", numba.njit(**options)(function))
+        except RuntimeError:
+            # Neither the install folder nor the user's is writable: compile in every process.
+            return cast("Function", numba.njit(**options | {"cache": False})(function))
 
     return compile_lazily
 

@@ -74,6 +74,27 @@ def test_weights_settle_a_conflict_between_goals(rng, weight, best):
     assert advice.conflicts[0].best_for == pytest.approx({"fun": 1, "stress": 0}, abs=0.1)
 
 
+def test_goals_that_a_parameter_leaves_alone_do_not_drown_its_advice():
+    advised = found = 0
+    for seed in range(15):
+        rng = np.random.default_rng(seed)
+        columns, parameters = uniform(rng, 30, "xz")
+        outcomes = dict.fromkeys(["fun", "a", "b", "c", "d"], GOAL)
+        columns |= {name: rng.normal(size=30) for name in outcomes}
+        columns["fun"] += 2.8 * columns["x"]
+        run = Run(columns, parameters=parameters, outcomes=outcomes)
+        found += "x" in run.drivers()
+        advised += run.recommend().parameters["x"].change
+    assert advised >= found - 1 >= 6
+
+
+def test_the_model_finds_a_best_setting_among_crowded_ones(rng):
+    x = rng.choice([1, 2, 5, 10, 20, 100, 1000], 700)
+    fun = 2 * (x == 5) + (x == 1000) + rng.normal(0, 0.5, 700)
+    exported = Run({"x": x, "fun": fun}, parameters={"x": {"range": [1, 1000]}}).export()
+    assert Model(exported).best()["x"] == pytest.approx(5, abs=1)
+
+
 def test_an_outcome_without_a_goal_is_explained_and_not_optimised(rng):
     columns, parameters = uniform(rng, 100, "x")
     columns["fun"] = 3 * columns["x"] + rng.normal(size=100)

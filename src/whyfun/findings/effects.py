@@ -71,6 +71,10 @@ def estimate(
         size, ratio = len(sample) / (len(sample.noise.starts) - 1), sample.noise.block_ratio
         level = np.sqrt((1 + ratio * size) / (1 + ratio) / count)
         curves = link.expect(response.measured, latent + rng.normal(0, level, (DRAWS, 1)))
+        if not response.variable.options:
+            # A long tail's few largest values leave the worth of a step in rank uncertain.
+            stretch = np.exp(rng.normal(0, response.scale_error, (DRAWS, 1)))
+            curves = response.values[0] + (curves - response.values[0]) * stretch
         deviation = response.deviation(response.measured)
 
     mean = curves.mean(axis=0)

@@ -1,6 +1,7 @@
 """An outcome's answers: as normal scores for fitting, and in their own terms for reporting."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
@@ -40,6 +41,15 @@ class Response:
         """The standard deviation of a value given for each bin."""
         shares = self.counts / len(self.bins)
         return max(float(np.sqrt(shares @ (values - shares @ values) ** 2)), 1e-12)
+
+    @cached_property
+    def scale_error(self) -> float:
+        """The relative standard error of the slope of the values on their scores."""
+        shares = self.counts / len(self.bins)
+        centred = self.values - shares @ self.values
+        slope = float(shares @ (centred * self.bin_scores) / (shares @ self.bin_scores**2))
+        bends = self.bin_scores * (centred - slope * self.bin_scores)
+        return min(float(np.sqrt(shares @ bends**2 / len(self.bins))) / slope, 0.5)
 
     @property
     def worth(self) -> Floats | None:

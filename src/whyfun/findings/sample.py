@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from whyfun.arrays import Bools, Floats, Ints
+from whyfun.arrays import Bools, Floats, Ints, renumber
 from whyfun.dataset import Dataset
 from whyfun.findings.axes import Axis
 from whyfun.findings.noise import Noise, make_noise
@@ -119,11 +119,6 @@ def total(units: Ints, weights: Floats, columns: Floats) -> Floats:
     if np.array_equal(units, np.arange(len(units))[:, None]):
         return weights * columns
     return np.asarray(incidence(units, weights).T @ columns)
-
-
-def renumber(labels: Ints) -> Ints:
-    """The same classes, numbered from 0 without gaps."""
-    return np.asarray(np.cumsum(np.bincount(labels.ravel()) > 0)[labels] - 1)
 
 
 def repeated_variants(dataset: Dataset, axes: tuple[Axis, ...]) -> Ints | None:

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from whyfun.arrays import Floats, Ints
 from whyfun.dataset import FIRST, Dataset
@@ -45,17 +43,6 @@ def find(dataset: Dataset, seed: int = 0, work: Work | None = None) -> tuple[Fin
     work = replace(work or Work(), cluster=None)
     if dataset.values.size < THREADED_CELLS:
         work = replace(work, jobs=1)
-    # One BLAS thread adds in one order, so that the number of workers changes no digit.
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        return _find(dataset, seed, work)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def _find(dataset: Dataset, seed: int, work: Work) -> tuple[Findings, Fits]:
     layout = lay_out(dataset)
     variants = repeated_variants(dataset, layout.axes)
     tests = len(dataset.features) * len(dataset.outcomes)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyfun.arrays import Ints
+from whyfun.arrays import Ints, renumber
 from whyfun.findings.redraw import MOST_UNITS
-from whyfun.findings.sample import Sample, renumber
+from whyfun.findings.sample import Sample
 
 LEAST_GROUPS = 12
 """Flipping fewer groups than this could never give a small enough p."""

@@ -17,6 +17,7 @@ STARTS = 12
 MAX_SWEEPS = 20
 REFINEMENTS = (0.05, 0.005, 0.0005)
 SPREAD = np.arange(-10, 11) / 10
+LOW_END = 0.5 ** np.arange(5, 12)  # Settings such as 1, 2, 5 and 1000 crowd below the first step.
 
 
 class Search:
@@ -121,7 +122,8 @@ def _everywhere(parameter: Feature) -> Floats:
         return np.arange(len(parameter.levels), dtype=np.float64)
     low, high = parameter.low, parameter.high
     # The bounds come first, or the grid's ends would stand in for them with a rounding error.
-    return _allowed(parameter, np.append([low, high], (low + high) / 2 + (high - low) / 2 * SPREAD))
+    even = (low + high) / 2 + (high - low) / 2 * SPREAD
+    return _allowed(parameter, np.concatenate([[low, high], even, low + (high - low) * LOW_END]))
 
 
 def _nearby(parameter: Feature, at: Floats, reach: float) -> Floats:

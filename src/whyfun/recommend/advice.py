@@ -16,6 +16,9 @@ from whyfun.recommend.results import Conflict, Gain, Recommendation, Setting, Ty
 from whyfun.recommend.surface import Places, Surface, make_surface
 from whyfun.study import Value, Variable
 
+Support = dict[str, dict[str, Finding]]
+"""For each parameter with evidence: the goals that give it, and their findings."""
+
 
 def recommend(dataset: Dataset, findings: Findings, fits: Fits) -> Recommendation:
     """The best guess for every parameter, and which of those the evidence lets us advise."""
@@ -31,7 +34,7 @@ def recommend(dataset: Dataset, findings: Findings, fits: Fits) -> Recommendatio
         for name, axis in space.axes.items()
         if axis.variable.current is not None
     }
-    adviser = _Adviser(list(goals.values()), space, baseline)
+    adviser = _Adviser(list(goals.values()), space, baseline, support)
 
     # Those with evidence are set first, since the others will be left as they are.
     best = optimise(adviser.surfaces, space, list(support), baseline)
@@ -44,7 +47,9 @@ def recommend(dataset: Dataset, findings: Findings, fits: Fits) -> Recommendatio
     for place in dataset.with_role("parameter"):
         variable = dataset.features[place]
         if variable.name in support:
-            alone = any(finding.alone or finding.combines for finding in support[variable.name])
+            alone = any(
+                finding.alone or finding.combines for finding in support[variable.name].values()
+            )
             parameters[variable.name] = adviser.setting(variable.name, best, may_change=alone)
         elif variable.name in space.axes:
             parameters[variable.name] = adviser.guess(variable.name, guesses)
@@ -62,9 +67,8 @@ def recommend(dataset: Dataset, findings: Findings, fits: Fits) -> Recommendatio
     )
 
 
-def _support(findings: Findings, goals: list[str], space: Space) -> dict[str, list[Finding]]:
-    """The findings that give evidence on each parameter that has any."""
-    support: dict[str, list[Finding]] = {}
+def _support(findings: Findings, goals: list[str], space: Space) -> Support:
+    support: Support = {}
     for goal in goals:
         # A parameter that decides who answers can look helpful while doing nothing.
         selective = {f.feature for d in findings.dropouts if d.outcome == goal for f in d.findings}
@@ -72,7 +76,7 @@ def _support(findings: Findings, goals: list[str], space: Space) -> dict[str, li
             # A correlated group is evidence only where its members are chosen together.
             passed = finding.verdict == "driver" or (finding.group and space.exact)
             if passed and finding.feature in space.axes and finding.feature not in selective:
-                support.setdefault(finding.feature, []).append(finding)
+                support.setdefault(finding.feature, {})[goal] = finding
     return {name: support[name] for name in space.axes if name in support}
 
 
@@ -81,15 +85,14 @@ class _Adviser:
     surfaces: list[Surface]
     space: Space
     baseline: dict[str, int]
+    support: Support
 
     def setting(self, name: str, best: dict[str, int], may_change: bool = True) -> Setting:
         """Compare the best place of a parameter that has evidence with its rivals."""
         axis = self.space.axes[name]
         rivals, before = self._rivals(name, best)
         places = np.asarray(rivals[name])
-        worth = total_worth(self.surfaces, rivals)
-        worth = np.hstack([total_worth(self.surfaces, p) for p in (best, before)] + [worth])
-        worse = clearly_worse(worth, 0)
+        worse = clearly_worse(np.hstack([self._worth(name, p) for p in (best, before, rivals)]), 0)
         good = np.union1d(places[~worse[2:]], [best[name]])
         if not (self.space.exact or axis.variable.options):
             runs = np.split(good, np.flatnonzero(np.diff(good) > 1) + 1)
@@ -100,6 +103,15 @@ class _Adviser:
         compared = current is None or not axis.unordered or axis.covers(current)
         change = may_change and compared and moves and bool(worse[1])
         return self._setting(name, best, good, change, True)
+
+    def _worth(self, name: str, places: Places) -> Floats:
+        """Goals on which the parameter shows no effect count by their mean.
+
+        Their doubt would otherwise drown any finding in a small study with many goals.
+        """
+        driven = [s for s in self.surfaces if s.response.variable.name in self.support[name]]
+        others = [s for s in self.surfaces if s.response.variable.name not in self.support[name]]
+        return np.asarray(total_worth(driven, places) + total_worth(others, places).mean(axis=0))
 
     def guess(self, name: str, guesses: dict[str, int]) -> Setting:
         """The setting of a parameter without evidence: any value may be as good."""
@@ -175,7 +187,7 @@ def _player_types(
     findings: Findings,
     fits: Fits,
     goals: Sequence[str],
-    support: dict[str, list[Finding]],
+    support: Support,
     adviser: _Adviser,
     best: dict[str, int],
 ) -> tuple[TypeSettings, ...]:

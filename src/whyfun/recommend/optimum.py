@@ -117,6 +117,7 @@ def clearly_worse(worth: Floats, best: int) -> Bools:
     """Which of the (draws, candidates) lose to the best by enough, and surely enough, to matter."""
     losses = worth[:, [best]] - worth
     expected = losses.mean(axis=0)
-    # A draw in which the parameter does nothing is a tie, and speaks for neither.
-    likely = ((losses > 1e-9).mean(axis=0) >= 0.4) & ((losses < -1e-9).mean(axis=0) <= 0.12)
+    # A draw in which the parameter does next to nothing is a tie, and speaks for neither.
+    tie = 0.1 * expected + 1e-9
+    likely = ((losses > tie).mean(axis=0) >= 0.4) & ((losses < -tie).mean(axis=0) <= 0.12)
     return np.asarray(likely & (expected > 0.12 * expected.max()))

@@ -173,7 +173,9 @@ class Briefing:
                 "The study does not say that settings were drawn at random, so these differences "
                 "may have another cause. Confirm a change in a randomised playtest."
             )
-        return caveats
+        return caveats + [
+            wording.plain(note) for note in self._analysis.findings.notes[:MOST_LINES]
+        ]
 
     @cached_property
     def tastes(self) -> list[Card]:

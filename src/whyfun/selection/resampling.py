@@ -2,15 +2,10 @@
 
 import numpy as np
 
-from whyfun.arrays import Bools, Floats, Ints
+from whyfun.arrays import Bools, Floats, Ints, renumber
 
 # The thesis rounds each stratum's quarter down, which left it 11 of 49 players to test on.
 LEAST_TEST_SHARE = 11 / 49
-
-
-def renumber(groups: Ints | Bools) -> Ints:
-    """The same groups, counted from 0 without gaps."""
-    return np.unique(groups, return_inverse=True)[1]
 
 
 def group_folds(

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from whyfun.arrays import Bools, Floats, Ints
+from whyfun.arrays import Bools, Floats, Ints, renumber
 from whyfun.dataset import Dataset
 from whyfun.selection.metrics import accuracy, mcc
-from whyfun.selection.resampling import group_folds, renumber
+from whyfun.selection.resampling import group_folds
 from whyfun.selection.results import Metric, Score
 from whyfun.work import Work
 

@@ -61,10 +61,6 @@ def simulate(
 def _check_size(study: Study, players: int, sessions: int | None) -> None:
     if players < 1 or (sessions is not None and sessions < 1):
         raise InputError("A simulation needs at least one player, with at least one session.")
-    if (sessions or 1) > 1 and not study.player:
-        raise InputError(
-            'Repeat sessions need a player column: add player = "player" to the study.'
-        )
     games = players * (sessions or 1 + study.pairwise) * (1 + study.pairwise)
     if games * len(study.variables) > MOST_CELLS:
         raise InputError(

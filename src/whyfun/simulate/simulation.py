@@ -42,14 +42,13 @@ class Simulation:
         values = np.empty((*draws.settings.shape[:2], len(study.features)))
         for place, feature in enumerate(study.features):
             values[:, :, place] = self.codes[feature.name]
-        players = draws.players if study.player else np.arange(len(values))
         return Dataset(
             study=study,
             features=study.features,
             values=values,
             outcomes=dict(self.answers),
-            players=players,
-            groups=draws.players // 2 if study.group else players,
+            players=draws.players,
+            groups=draws.players // 2 if study.group else draws.players,
             order=draws.order.astype(float) if study.order else None,
             quit=self.quit,
         )
@@ -84,8 +83,9 @@ class Simulation:
             yield pl.Series("status", ["finished", "quit"]).gather(self.quit.astype(int))
         if study.group:
             yield pl.Series(study.group, draws.players // 2 + 1)
-        if study.player:
-            yield ("simulated-" + pl.Series(draws.players + 1).cast(pl.String)).alias(study.player)
+        if study.player or draws.order.max() > 1:
+            ids = "simulated-" + pl.Series(draws.players + 1).cast(pl.String)
+            yield ids.alias(study.player or "whyfun_player")
         if study.order:
             yield pl.Series(study.order, draws.order)
         for game, header in enumerate((study.pairs and study.pairs.games) or ()):

@@ -37,7 +37,7 @@ def read_tables(data: Data, hints: Hints) -> list[Table]:
     uses = Counter(path.name for path in set(paths))
     tables: list[Table] = []
     for number, source in enumerate(sources, start=1):
-        name = f"Data frame {number}" if len(sources) > 1 else "The data frame"
+        name = f"Data frame {number}" if len(sources) > 1 else "The table"
         if isinstance(source, str | PathLike):
             path = Path(source)
             full = str(path) if uses[path.name] > 1 else path.name

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from whyfun.arrays import Bools, Floats, Ints
+from whyfun.arrays import Bools, Floats, Ints, renumber
 from whyfun.dataset import Dataset
 from whyfun.selection.eliminators import ForestEliminator, SvmEliminator, SvmSettings
 from whyfun.selection.metrics import mcc
@@ -19,7 +19,7 @@ from whyfun.selection.ranking import (
     run_passes,
     subset_sizes,
 )
-from whyfun.selection.resampling import group_folds, rarest_class_groups, renumber, subsample
+from whyfun.selection.resampling import group_folds, rarest_class_groups, subsample
 from whyfun.selection.thesis.plan import KINDS, PAPER, Kind, Plan, Shape
 from whyfun.work import Work
 

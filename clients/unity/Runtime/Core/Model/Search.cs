@@ -125,7 +125,11 @@ namespace Whyfun
             p.Levels != null
                 ? Enumerable.Range(0, p.Levels.Length).Select(place => (double)place)
                 // The bounds come first, or the grid's ends would stand in for them with a rounding error.
-                : Allowed(p, new[] { p.Low, p.High }.Concat(Spread((p.Low + p.High) / 2, (p.High - p.Low) / 2)));
+                : Allowed(p, new[] { p.Low, p.High }.Concat(Spread((p.Low + p.High) / 2, (p.High - p.Low) / 2)).Concat(LowEnd(p)));
+
+        /// <summary>Settings such as 1, 2, 5 and 1000 crowd below the first even step.</summary>
+        static IEnumerable<double> LowEnd(Feature p) =>
+            Enumerable.Range(0, 7).Select(k => p.Low + (p.High - p.Low) / (32 << k));
 
         /// <summary>Options within a share of the range of a value, or the neighbouring levels.</summary>
         static IEnumerable<double> Nearby(Feature p, double at, double reach)
