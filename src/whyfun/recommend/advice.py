@@ -16,6 +16,9 @@ from whyfun.recommend.results import Conflict, Gain, Recommendation, Setting, Ty
 from whyfun.recommend.surface import Places, Surface, make_surface
 from whyfun.study import Value, Variable
 
+LINK_ERROR = 0.06
+"""The share by which a gain may be off because the link is not exact so far from the average."""
+
 Support = dict[str, dict[str, Finding]]
 """For each parameter with evidence: the goals that give it, and their findings."""
 
@@ -159,7 +162,9 @@ def _untested(variable: Variable, values: Floats) -> Setting:
 def _gain(goal: Surface, baseline: Places, after: Places) -> Gain:
     """A posterior interval, which needs no further allowance for the choice of the best."""
     start, end = goal.measure(baseline), goal.measure(after)
-    return Gain(float(start.mean()), float(end.mean()), intervals(end - start)[0])
+    misfit = np.random.default_rng(0).normal(0, LINK_ERROR, start.shape)
+    change = (end - start) * (1 + misfit - misfit.mean())
+    return Gain(float(start.mean()), float(end.mean()), intervals(change)[0])
 
 
 def _drivers(findings: Findings, outcome: str) -> dict[str, Finding]:
