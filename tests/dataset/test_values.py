@@ -279,3 +279,8 @@ def test_a_key_or_fraction_far_down_a_large_log_is_read(read, monkeypatch, early
     monkeypatch.setattr("whyfun.tables.text.BULK_BYTES", 1_000)
     lines = f'{{"speed": 1, "fun": 2{early}}}\n' * 1_100 + '{"speed": 1, "fun": 2, "deaths": 2.5}\n'
     assert read(lines, telemetry={"deaths": {}}).values[-1].tolist() == [[1, 2.5]]
+
+
+def test_a_label_never_reads_another_variables_column(read):
+    with pytest.raises(InputError, match='no column "top_speed"'):
+        read("speed,fun\n" + FILLER, traits={"top_speed": {"label": "Speed"}})

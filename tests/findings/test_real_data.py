@@ -30,6 +30,8 @@ def test_hanabi(analyse):
 
 def test_connect_n(analyse):
     findings, settings, result = analyse("connect-n", "sessions.csv")
+    line = findings["fun"]["in_a_row"]
+    assert line.verdict == "driver" or "board_rows" in line.group
     assert settings["in_a_row"].value in (4, 5)
     assert {name: s.value for name, s in settings.items()} in result.exported_model["variants"]
     assert not any(finding.causal for finding in findings["fun"].values())

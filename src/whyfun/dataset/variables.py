@@ -12,7 +12,7 @@ from whyfun.dataset.comparisons import read_comparison
 from whyfun.dataset.items import analysed, mean_of_items, scored
 from whyfun.dataset.ticks import read_ticks, tick_features
 from whyfun.study import Study, Variable
-from whyfun.study.spelling import quoted
+from whyfun.study.spelling import quoted, squeeze
 from whyfun.tables.table import Names
 from whyfun.tables.wording import counted
 
@@ -112,7 +112,11 @@ class VariableReader:
         key = (variable.name, names, game)
         if key not in self._readings:
             purpose = f"the {variable.role} {variable.name}"
-            self._readings[key] = list(map(read, self.joined.require(names, purpose, game)))
+            # A label that is another variable's header must not stand in for a missing column.
+            others = (v for v in self.study.variables if v.name != variable.name)
+            taken = {squeeze(other.column or other.name) for other in others}
+            own = (names[0], *(name for name in names[1:] if squeeze(name) not in taken))
+            self._readings[key] = list(map(read, self.joined.require(own, purpose, game)))
         return self._readings[key]
 
 

@@ -105,7 +105,8 @@ def _fit_rests(terms: Terms, hidden: list[frozenset[int]], rng: np.random.Genera
     included = np.zeros((len(distinct), len(sample.axes)))
     sizes = np.empty(len(distinct))
     for model, axes in enumerate(distinct):
-        draws = terms.draw(axes, rng, REST_DRAWS)
+        # Hand-picked settings are tangled, and the sampler moves between their accounts slowly.
+        draws = terms.draw(axes, rng, REST_DRAWS * (1 if sample.variants is None else 8))
         means[model], chances = draws.mean(axis=0), np.mean(draws != 0, axis=0)
         sizes[model] = chances.sum()
         for owners in terms.owners.T:

@@ -16,6 +16,8 @@ FIRST_ROUND_SHARE = 0.9
 TELEMETRY_SHARE = 0.2
 TRAIT_WEIGHT = 0.6
 """A parameter is what the designer can act on, so it gets more of the error budget."""
+HIDDEN_SHARE = 0.2
+"""The weight of effects in a correlated group that show only with the other members fixed."""
 PARTNER_LEVEL = 0.03
 """The chance, for each driver, of naming a partner that it does not have."""
 LEAST_INTERACTION = 0.05
@@ -70,17 +72,27 @@ def decide(examinations: Sequence[Examination], spend: float = 1.0) -> list[dict
 
     decisions: list[dict[int, Decision]] = [{} for _ in examinations]
     for (n, group), group_q in zip(tests, q.tolist(), strict=True):
-        own = {axis: examinations[n].evidence[axis].p for axis in group}
-        # If a group passes, one member matters, so only the others can be named falsely.
-        rivals = max(len(group) - 1, FALSE_DISCOVERY_RATE / LARGEST_P)
-        members = {a: Decision(p, min(1.0, max(group_q, p * rivals))) for a, p in own.items()}
-        if group_q <= FALSE_DISCOVERY_RATE and not any(m.driver for m in members.values()):
-            for member in members.values():
-                member.group = group
-        decisions[n] |= members
+        decisions[n] |= _members(examinations[n], group, group_q)
     for found, decided in zip(examinations, decisions, strict=True):
         _support_interactions(found, decided)
     return decisions
+
+
+def _members(found: Examination, group: tuple[int, ...], group_q: float) -> dict[int, Decision]:
+    """Judge a group's members given one another."""
+    # If a group passes, one member matters, so only the others can be named falsely.
+    rivals = max(len(group) - 1, FALSE_DISCOVERY_RATE / LARGEST_P)
+    members = {}
+    for axis in group:
+        p = found.evidence[axis].p
+        # One that shows nothing by itself must not pass on the strength of its mates.
+        hidden = axis in found.joint and found.joint[axis].p > LARGEST_P
+        penalty = (1 - HIDDEN_SHARE) / HIDDEN_SHARE if hidden else 1
+        members[axis] = Decision(p, min(1.0, max(group_q, p * rivals * penalty)))
+    if group_q <= FALSE_DISCOVERY_RATE and not any(member.driver for member in members.values()):
+        for member in members.values():
+            member.group = group
+    return members
 
 
 def _group_p(found: Examination, group: tuple[int, ...]) -> float:
@@ -88,7 +100,7 @@ def _group_p(found: Examination, group: tuple[int, ...]) -> float:
     if len(group) == 1:
         return found.evidence[group[0]].p
     p = np.array([tests[axis].p for tests in (found.joint, found.evidence) for axis in group])
-    return float(q_values(p, np.repeat([0.8, 0.2], len(group))).min())
+    return float(q_values(p, np.repeat([1 - HIDDEN_SHARE, HIDDEN_SHARE], len(group))).min())
 
 
 def _support_interactions(found: Examination, decisions: dict[int, Decision]) -> None:
