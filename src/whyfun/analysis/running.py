@@ -1,6 +1,5 @@
 """The steps of an analysis, in order."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, get_args
 
 from threadpoolctl import threadpool_limits
@@ -25,12 +24,11 @@ FINDINGS_SHARE = {"quick": 1.0, "standard": 0.08, "paper": 0.01}
 def run_analysis(dataset: Dataset, effort: Effort, seed: int, work: Work) -> Analysis:
     """Test every feature, recommend settings, and above quick effort run the papers' methods."""
     share = FINDINGS_SHARE[effort]
-    # Sending the whole table to a cluster would take longer than its findings do.
-    local = replace(work, cluster=None).part(0, share)
+    first = work.part(0, share)
     # Tasks already fill the cores, and a sum's rounding must not depend on how many there are.
     with threadpool_limits(1):
-        findings, fits = find(dataset, seed, local.part(0, 0.85, "Testing what matters"))
-        local.part(0.85, 1, "Finding the best settings").report(0)
+        findings, fits = find(dataset, seed, first.part(0, 0.85, "Testing what matters"))
+        first.part(0.85, 1, "Finding the best settings").report(0)
         recommendation = recommend(dataset, findings, fits)
         model = export_model(dataset, fits, recommendation)
         methods = _run_methods(dataset, effort, seed, work.part(share, 1, "The papers' methods"))

@@ -40,6 +40,7 @@ class Fits:
 
 def find(dataset: Dataset, seed: int = 0, work: Work | None = None) -> tuple[Findings, Fits]:
     """Give a verdict on every feature for every outcome."""
+    # Sending the whole table to a cluster would take longer than its findings do.
     work = replace(work or Work(), cluster=None)
     if dataset.values.size < THREADED_CELLS:
         work = replace(work, jobs=1)
