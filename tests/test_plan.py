@@ -5,8 +5,10 @@ import pytest
 
 import whyfun
 from whyfun.cli import main
+from whyfun.findings import find_drivers, try_suspects
 from whyfun.plan import SIZES, plan
 from whyfun.simulate import Planted, World, simulate
+from whyfun.work import Work
 
 STUDY = """
 randomized = true
@@ -44,3 +46,16 @@ def test_the_command_prints_both_tables(study, capsys):
     printed = capsys.readouterr().out
     assert "Medium effect" in printed
     assert "[bold]Fun" in printed
+
+
+def test_testing_only_the_planted_feature_gives_the_verdict_of_a_whole_report(study):
+    world = World(whyfun.Study.load(study), (Planted("fun", "x", 0.25),))
+    datasets = [simulate(world, 80, seed).dataset() for seed in range(30)]
+    whole = np.array(["x" in find_drivers(each, 0, 0.05)["fun"] for each in datasets])
+    alone = np.array([try_suspects(each, {"fun": "x"}, 0, 0.05)["fun"][0] for each in datasets])
+    assert 0.2 < whole.mean() < 0.8
+    assert np.mean(whole == alone) >= 0.9
+
+
+def test_workers_change_nothing(study):
+    assert plan(study, studies=6, work=Work(1)) == plan(study, studies=6, work=Work(2))

@@ -38,8 +38,6 @@ class Work:
     """A folder in which resumable tasks keep their answers."""
     cluster: Any = None
     """A Dask client, whose workers take the place of this machine's threads."""
-    processes: bool = False
-    """Whether to use processes for threads: slower to start, but they scale outside kernels too."""
     stage: str = ""
     start: float = 0.0
     end: float = 1.0
@@ -98,8 +96,7 @@ class Work:
         if self.cluster:
             return _on_cluster(self.cluster, calls)
         jobs = (self.jobs or -1) if len(calls) > 1 else 1
-        backend = "loky" if self.processes else "threading"
-        parallel = joblib.Parallel(n_jobs=jobs, backend=backend, return_as="generator")
+        parallel = joblib.Parallel(n_jobs=jobs, backend="threading", return_as="generator")
         return parallel(joblib.delayed(call)() for call in calls)
 
 

@@ -26,7 +26,7 @@ def plan(
         from whyfun import plan as planning
         from whyfun.work import Work
 
-        work = Work(progress=progress, processes=True, stage="Simulating playtests")
+        work = Work(progress=progress, stage="Simulating playtests")
         found = planning.plan(loaded, sessions, seed, work=work)
 
     sizes = planning.SIZES

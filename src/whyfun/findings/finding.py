@@ -117,8 +117,31 @@ def find_drivers(dataset: Dataset, seed: int, effort: float) -> dict[str, set[st
     }
 
 
+def try_suspects(
+    dataset: Dataset, suspects: dict[str, str], seed: int, effort: float
+) -> dict[str, tuple[bool, float]]:
+    """For one feature of each outcome: whether it is a driver, and its average effect's z-score.
+
+    The bar is that of a whole report, in which no other feature shows anything.
+    """
+    features, spend = make_features(dataset), take_look(dataset).share
+    tested, _ = _test_outcomes(dataset, features, spend, seed, Work(1), effort, suspects)
+    tried = dict.fromkeys(suspects, (False, 0.0))
+    for name, (tests, decisions) in tested.items():
+        for axis, evidence in tests.conditional.items():
+            if tests.rows.axes[axis].name == suspects[name]:
+                tried[name] = decisions[axis].driver, evidence.strength
+    return tried
+
+
 def _test_outcomes(
-    dataset: Dataset, features: Features, spend: float, seed: int, work: Work, effort: float
+    dataset: Dataset,
+    features: Features,
+    spend: float,
+    seed: int,
+    work: Work,
+    effort: float,
+    suspects: dict[str, str] | None = None,
 ) -> tuple[dict[str, tuple[Tests, dict[int, Decision]]], dict[str, str]]:
     """The tests and decisions of each outcome that can be fitted, and for each other why not."""
     tested, obstacles, redraws = {}, {}, _most_redraws(dataset, spend)
@@ -130,7 +153,8 @@ def _test_outcomes(
         rows = observe(dataset, features, outcome)
         if any(axis.acts and varies for axis, varies in zip(rows.axes, rows.varying, strict=True)):
             part = work.part(place / len(dataset.outcomes), (place + 1) / len(dataset.outcomes))
-            test = partial(run_tests, Table(rows, dataset), redraws, seed, effort=effort)
+            table, suspect = Table(rows, dataset), suspects[name] if suspects else None
+            test = partial(run_tests, table, redraws, seed, effort=effort, suspect=suspect)
             tested[name] = test(part)
             outliers = tested[name].posterior.outliers
             # Outliers that a setting causes, such as crashes, are its effect and must count.

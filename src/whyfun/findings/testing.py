@@ -52,9 +52,13 @@ def run_tests(
     *,
     effort: float = 1.0,
     only_parameters: bool = False,
+    suspect: str | None = None,
     priors: Priors | None = None,
 ) -> Tests:
-    """Test each feature and each correlated group, each against a model that lacks it."""
+    """Test each feature and each correlated group, each against a model that lacks it.
+
+    Given the name of a `suspect`, the other groups count as tested with nothing found.
+    """
     rows, axes = table.rows, table.rows.axes
     correlations = correlate(table)
     groups = tuple(g for g in correlations.groups if axes[g[0]].is_parameter or not only_parameters)
@@ -71,6 +75,10 @@ def run_tests(
 
     by_model: dict[tuple[Posterior, frozenset[int]], list[Test]] = {}
     for group in groups:
+        if suspect and all(axes[axis].name != suspect for axis in group):
+            for cleared in (tests.conditional, tests.marginal):
+                cleared |= dict.fromkeys(group, Evidence(1.0, 1.0, {}, 0.0))
+            continue
         full = tests.posterior_of(group[0])
         own: list[Test] = [(a, (a,), [mate for mate in group if mate != a]) for a in group]
         for test in own + [(axis, group, []) for axis in group if len(group) > 1]:

@@ -1,7 +1,7 @@
 """Features as places on a grid, so that every curve of every kind of feature is a table."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -144,13 +144,10 @@ class Axis:
 
     def interpolate(self, tables: Floats, codes: Floats) -> Floats:
         """(..., places + 1) at (codes,) gives (..., codes). A NaN takes the last entry."""
-        last = len(self.grid) - 1
-        at = np.where(np.isnan(codes), last + 1, np.interp(codes, self.grid, np.arange(last + 1)))
-        below = at.astype(np.int64)
-        values = tables[..., below]
-        if (at > below).any():
-            values = values + (at - below) * (tables[..., np.minimum(below + 1, last)] - values)
-        return values
+        locate = _remembered_neighbours if len(codes) <= 2 * GRID else _neighbours
+        below, above, shares = locate(self, np.asarray(codes, dtype=float).tobytes())
+        values = tables.take(below, axis=-1)
+        return values if shares is None else values + shares * (tables.take(above, -1) - values)
 
     def covers(self, value: Value) -> bool:
         """Whether a value was tested, or lies among those that were."""
@@ -159,6 +156,18 @@ class Axis:
             return code in seen
         slack = 0.05 * np.ptp(seen)
         return bool(seen[0] - slack <= code <= seen[-1] + slack)
+
+
+def _neighbours(axis: Axis, packed: bytes) -> tuple[Ints, Ints, Floats | None]:
+    """The places on either side of each code, and how far along it lies, unless none does."""
+    codes, last = np.frombuffer(packed), len(axis.grid) - 1
+    at = np.where(np.isnan(codes), last + 1, np.interp(codes, axis.grid, np.arange(last + 1)))
+    below = at.astype(np.int64)
+    return below, np.minimum(below + 1, last), at - below if (at > below).any() else None
+
+
+# A search asks about the same codes for each goal, and again at each step.
+_remembered_neighbours = lru_cache(maxsize=1024)(_neighbours)
 
 
 def make_axis(

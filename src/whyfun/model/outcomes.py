@@ -115,7 +115,7 @@ class _Directions:
             * self._counts
         )
         piece = np.minimum(along.astype(np.int64), self._counts - 1)
-        return self._pieces[self._counts.cumsum() - self._counts + piece], along - piece
+        return self._pieces.take(self._counts.cumsum() - self._counts + piece, 0), along - piece
 
 
 class _Spread:

@@ -79,7 +79,7 @@ class Sums:
         """Each factor's piece, and how far along it the input lies."""
         along = (np.fmin(np.fmax(inputs, self._low), self._high) - self._low) * self._scale
         piece = np.minimum(along.astype(np.int64), self._last_piece)
-        return self._pieces[self._first_piece + piece], along - piece
+        return self._pieces.take(self._first_piece + piece, axis=0), along - piece
 
 
 def _pieces(feature: Feature, entries: object) -> Floats:
