@@ -10,7 +10,7 @@ the prior as it is, so it is accepted on the ratio of marginal likelihoods alone
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -40,6 +40,8 @@ PEAK, WIDTH, SKEW, WEIGHTS = range(4)
 BENDS = WEIGHTS + MOST_MEMBERS
 ROUND = 2
 """The slot of the round direction. The others are straight."""
+PROPOSAL = cast("int", np.int64(-1))
+"""The state after the slots'. Given a plain −1, Numba would compile each kernel again for it."""
 SLOT_SHARES = np.array([0.6, 0.1, 0.3])
 """Of the proposals."""
 LEAST_DEVIATION = 0.05
@@ -153,9 +155,9 @@ def _fill_prior_curves(
     for curve in curves:
         slot = pick(priors.direction_chances, rng)
         _propose(rows, directions, slot, priors, rng)
-        while directions.choices[-1, SIZE] < 2:
+        while directions.choices[PROPOSAL, SIZE] < 2:
             _propose(rows, directions, slot, priors, rng)
-        fill_columns(rows, directions, -1, slot, priors)
+        fill_columns(rows, directions, PROPOSAL, slot, priors)
         for game in range(len(curve)):
             curve[game] = directions.games[BUMP, game]
 
@@ -366,12 +368,12 @@ def _integrate_own_places(directions: Directions, ratio: float, variance: float)
 
 @inlined
 def _draw_member(directions: Directions, member: int, rng: np.random.Generator) -> None:
-    choices, normals = directions.choices[-1], directions.normals[-1]
+    choices, normals = directions.choices[PROPOSAL], directions.normals[PROPOSAL]
     # A few tries at a feature that is not yet a member. A proposal that repeats one is dropped.
     for _ in range(8):
         candidate = directions.open_candidates[below(len(directions.open_candidates), rng)]
         choices[MEMBERS + member] = candidate
-        if _position(directions, -1, directions.candidates[candidate, 0]) == member:
+        if _position(directions, PROPOSAL, directions.candidates[candidate, 0]) == member:
             break
     choices[SIGNS + member] = 1 if rng.random() < 0.5 else -1
     normals[WEIGHTS + member], normals[BENDS + member] = (
@@ -384,7 +386,7 @@ def _draw_member(directions: Directions, member: int, rng: np.random.Generator) 
 def _draw_choice(
     directions: Directions, choice: int, priors: Priors, rng: np.random.Generator
 ) -> None:
-    choices = directions.choices[-1]
+    choices = directions.choices[PROPOSAL]
     if choice == ROUGHNESS:
         choices[choice] = pick(priors.direction_roughness_chances, rng)
     elif choice == RATIO:
@@ -400,8 +402,8 @@ def _propose(
     rows: Rows, directions: Directions, slot: int, priors: Priors, rng: np.random.Generator
 ) -> None:
     """Write into the last row a step from a slot's state that is reversible under the prior."""
-    choices, normals = directions.choices[-1], directions.normals[-1]
-    copy_state(directions, slot, -1)
+    choices, normals = directions.choices[PROPOSAL], directions.normals[PROPOSAL]
+    copy_state(directions, slot, PROPOSAL)
     chances, size, move = directions.size_chances[slot], choices[SIZE], rng.random()
     if move < DEATH or size == 0:
         choices[SIZE] = 1 + pick(chances[1:], rng) if size == 0 else 0
@@ -463,12 +465,12 @@ def _position(directions: Directions, state: int, axis: int) -> int:
 @inlined
 def _possible(directions: Directions) -> bool:
     """Whether the proposal's members are all different features, and span more than two points."""
-    choices = directions.choices[-1]
+    choices = directions.choices[PROPOSAL]
     if choices[SIZE] == 1 and directions.candidates[choices[MEMBERS], 2] < 0:
         return False
     for member in range(choices[SIZE]):
         axis = directions.candidates[choices[MEMBERS + member], 0]
-        if _position(directions, -1, axis) < member:
+        if _position(directions, PROPOSAL, axis) < member:
             return False
     return True
 
@@ -488,7 +490,7 @@ def _trade_shapes(
     Returns how many curves changed, and the log of the move's prior and proposal ratios.
     """
     count, ratio = 0, 0.0
-    for state, other in ((slot, -1), (-1, slot)):
+    for state, other in ((slot, PROPOSAL), (PROPOSAL, slot)):
         for member in range(directions.choices[state, SIZE]):
             axis = directions.candidates[directions.choices[state, MEMBERS + member], 0]
             if _position(directions, other, axis) >= 0:
@@ -533,14 +535,14 @@ def update_direction(
         traded, ratio = 0, 0.0
         if rng.random() < TRADING:
             traded, ratio = _trade_shapes(rows, curves, directions, slot, priors, rng)
-        births = (choices[slot, SIZE] == 0) - (choices[-1, SIZE] == 0)
+        births = (choices[slot, SIZE] == 0) - (choices[PROPOSAL, SIZE] == 0)
         ratio += births * math.log(DEATH * (1 - chances[0]) / chances[0])
         if ratio > -math.inf:
-            rival, rival_odds = _log_evidence(rows, directions, -1, slot, priors)
+            rival, rival_odds = _log_evidence(rows, directions, PROPOSAL, slot, priors)
             fresh = accepts(rival - evidence + ratio, rng)
             if fresh:
                 evidence, odds = rival, rival_odds
-                copy_state(directions, -1, slot)
+                copy_state(directions, PROPOSAL, slot)
                 continue
         for change in directions.traded[:traded]:
             change_shape(rows, curves, int(change[0]), int(change[1]), change[2])
