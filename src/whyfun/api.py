@@ -127,9 +127,8 @@ def analyze(
         raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
     if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
         raise InputError(f"`jobs` must be a number of threads, or None for all, not {jobs!r}.")
-    dataset = load_dataset(data, study)
-    dataset = replace(dataset, notes=(*notes, *dataset.notes))
     with connected(scheduler) if scheduler else nullcontext() as cluster:
         work = Work(jobs, progress, Path(checkpoints) if checkpoints else None, cluster)
-        analysis = run_analysis(dataset, effort, int(seed), work, final)
-    return Result(**{**vars(analysis), "simulated": simulated or dataset.simulated})
+        analysis = run_analysis(load_dataset(data, study), effort, int(seed), work, final)
+    noted = replace(analysis.data, notes=(*notes, *analysis.data.notes))
+    return Result(**vars(replace(analysis, data=noted, simulated=simulated or analysis.simulated)))

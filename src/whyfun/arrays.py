@@ -17,3 +17,8 @@ def renumber(labels: Ints | Bools | Floats) -> Ints:
 def runs(labels: Ints) -> Ints:
     """Each run of equal labels, counted from 0."""
     return np.cumsum(np.diff(labels, prepend=labels[:1]) != 0)
+
+
+def count_distinct(numbers: Ints) -> int:
+    """Of labels that were counted from 0, such as players."""
+    return int(np.count_nonzero(np.bincount(numbers.ravel())))

@@ -30,14 +30,14 @@ def run_analysis(
     first = work.part(0, share)
     # Tasks already fill the cores, and a sum's rounding must not depend on how many there are.
     with threadpool_limits(1):
-        arranged = dataset.canonical()
+        dataset = dataset.canonical()
         findings, fits = find(
-            arranged, seed, first.part(0, 0.85, "Testing what matters"), final=final
+            dataset, seed, first.part(0, 0.85, "Testing what matters"), final=final
         )
         first.part(0.85, 1, "Finding the best settings").report(0)
-        confirmation = confirm(arranged, seed, final)
-        recommendation, model = recommend(arranged, findings, fits, confirmation)
-        dataset = arranged.ended()
+        confirmation = confirm(dataset, seed, final)
+        recommendation, model = recommend(dataset, findings, fits, confirmation)
+        randomized, dataset = dataset.design.randomized, dataset.ended()
         methods = _run_methods(dataset, effort, seed, work.part(share, 1, "The papers' methods"))
     work.part(0, 1, "Done").report(1)
     variables = (*dataset.features, *dataset.study.outcomes.values())
@@ -46,7 +46,7 @@ def run_analysis(
         variables={variable.name: variable for variable in variables},
         effort=effort,
         seed=seed,
-        randomized=arranged.design.randomized,
+        randomized=randomized,
         data=Data(
             rows=len(dataset),
             players=dataset.player_count,
@@ -65,6 +65,7 @@ def run_analysis(
         exported_model=model,
         methods=methods,
         confirmation=confirmation,
+        simulated=dataset.simulated,
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyfun.arrays import Bools
+from whyfun.arrays import Bools, count_distinct
 from whyfun.dataset.answers import Answers
 from whyfun.dataset.coding import read_column, settle
 from whyfun.dataset.columns import Column, Joined
@@ -98,7 +98,7 @@ def _inattentive(joined: Joined, study: Study) -> tuple[Bools | None, int]:
         codes = settle([read_column(column, check)], [])
         wrong |= ~np.isnan(codes) & (codes != check.encode(check.expect))
     players = read_players(joined, study, player_header(joined, study), [])
-    return np.isin(players, players[wrong]), len(np.unique(players[wrong]))
+    return np.isin(players, players[wrong]), count_distinct(players[wrong])
 
 
 def _note_previews(joined: Joined, notes: list[str]) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from whyfun.arrays import Ints
+from whyfun.arrays import Ints, count_distinct
 from whyfun.dataset.columns import Joined
 from whyfun.study import Study
 from whyfun.study.spelling import quoted
@@ -115,7 +115,7 @@ def read_groups(
         roots = _merge(groups.max() + 1, groups[away], home[players[away]])
         home = np.where(home < 0, -1, roots[home])
         notes.append(
-            f"{counted(len(np.unique(players[away])), 'player')} played in more than one "
+            f"{counted(count_distinct(players[away]), 'player')} played in more than one "
             f"{quoted(study.group)}, so those groups count as one; "
             f"that leaves {counted(len(np.unique(roots)), 'group')} of {len(roots):,}."
         )

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from whyfun.arrays import Bools, Floats, Ints, renumber, runs
+from whyfun.arrays import Bools, Floats, Ints, count_distinct, renumber, runs
 from whyfun.design import Design, History, Rules, infer_design, number_variants
 from whyfun.study import Role, Study, Value, Variable
 from whyfun.tables.wording import row_list
@@ -116,7 +116,7 @@ class Dataset:
         """How many players have answered something, and in how many sessions."""
         answered = self.responded
         sessions = answered.sum() if self.sessions is None else len(np.unique(self.sessions))
-        return len(np.unique(self.players[answered])), int(sessions)
+        return count_distinct(self.players[answered]), int(sessions)
 
     def with_role(self, *roles: Role) -> list[int]:
         """The places of the features that have one of these roles."""

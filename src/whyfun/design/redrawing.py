@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from whyfun.arrays import Ints, Singles, renumber
+from whyfun.arrays import Ints, Singles, count_distinct, renumber
 
 Orders = NDArray[np.int16]
 Values = NDArray[np.uint16] | Ints
@@ -90,7 +90,7 @@ class Layout:
     def independent_values(self, values: Values, variants: Ints | None) -> int:
         """How many separate values of a feature the table holds."""
         if variants is not None:
-            return int(np.count_nonzero(np.bincount(variants.ravel())))
+            return count_distinct(variants)
         wider = (each for each in (self.groups, self.matches, self.players) if each is not None)
         units = (each for each in wider if is_constant(values, each))
         return int(next(units, self.draws).max()) + 1

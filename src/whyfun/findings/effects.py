@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from whyfun.arrays import Bools, Floats, Ints
+from whyfun.arrays import Bools, Floats, Ints, count_distinct
 from whyfun.findings.results import Effect, Interval, Observed, PlayerType, Shape
 from whyfun.inference import Axis, Game, Observations, Posterior
 from whyfun.study import Value
@@ -88,7 +88,7 @@ def player_types(rows: Observations, moderator: int) -> list[tuple[PlayerType, B
             np.interp(values[last : last + 2].mean(), np.arange(len(axis.grid)), axis.grid)
         )
         kinds = [(known & lower, "low"), (known & ~lower, "high")]
-    counted = [(own, side, len(np.unique(rows.players[own]))) for own, side in kinds]
+    counted = [(own, side, count_distinct(rows.players[own])) for own, side in kinds]
     least = min(LEAST_PLAYERS_OF_A_TYPE, (rows.players[-1] + 1) // 4)
     return [
         (PlayerType(axis.name, _quoted(axis, int(np.median(places[own]))), side, n, boundary), own)

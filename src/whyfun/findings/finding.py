@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from whyfun.arrays import Floats
+from whyfun.arrays import Floats, count_distinct
 from whyfun.dataset import Dataset
 from whyfun.design.redrawing import FEWEST_GROUPS
 from whyfun.findings.describing import describe, first_game_wins, untested
@@ -66,7 +66,7 @@ def find(
         outcomes[name] = OutcomeFindings(
             measure=Measure("wins" if dataset.study.outcomes[name].compare else "mean"),
             rows=int(known.sum()),
-            players=len(np.unique(dataset.players[known])),
+            players=count_distinct(dataset.players[known]),
             findings=tuple(untested(f, obstacles.get(name, "")) for f in dataset.features),
             reason=obstacles.get(name),
         )
@@ -189,7 +189,7 @@ def _obstacle(outcome: Variable, answers: Floats) -> str | None:
 
 
 def _few_groups(dataset: Dataset) -> tuple[str, ...]:
-    groups = len(np.unique(dataset.groups))
+    groups = count_distinct(dataset.groups)
     if groups >= FEWEST_GROUPS or groups == len(dataset):
         return ()
     return (

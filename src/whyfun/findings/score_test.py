@@ -125,30 +125,32 @@ class _ScoreTest:
             sizes = sizes * np.sqrt(left)
         return replace(scores, observed=np.sign(scores.observed) * sizes)
 
-    @cached_property
-    def _held_games(self) -> Floats:
-        """(columns, games, rows) The held contrasts, and stand-ins for their gaps."""
-        return np.vstack(
-            [self.rows.contrasts[self.held], self.table.stand_ins(self.number, self.held)]
-        )
+    def _held_games(self) -> list[Floats | Singles]:
+        """Each (games, rows) held contrast, and stand-ins for their gaps."""
+        stand_ins = self.table.stand_ins(self.number, self.held)
+        return [*(self.rows.contrasts[contrast] for contrast in self.held), *stand_ins]
 
     @cached_property
     def _fixed(self) -> tuple[Floats, Floats]:
-        """(columns, rows) All that is held fixed, and the matrix that regresses a column on it."""
-        games = self._held_games
-        fixed = np.vstack(
-            [self.rows.controls, self.rows.combine(games) if self.axis.acts else games[:, 0]]
-        )
-        weighed = self.table.weigh(fixed, self.reduced.player_ratio)
-        return fixed, np.linalg.pinv(weighed @ fixed.T, 1e-9, hermitian=True) @ weighed
+        """(columns, rows) All that is held fixed, and the inverse of its weighed Gram matrix."""
+        controls, held = self.rows.controls, self._held_games()
+        fixed = np.empty((len(controls) + len(held), len(self.rows)))
+        fixed[: len(controls)] = controls
+        for column, games in enumerate(held, len(controls)):
+            fixed[column] = self.rows.combine(games) if self.axis.acts else games[0]
+        inverse = np.linalg.pinv(self._weigh(fixed) @ fixed.T, 1e-9, hermitian=True)
+        return fixed, np.asarray(inverse)
+
+    def _weigh(self, columns: Floats) -> Floats:
+        return self.table.weigh(columns, self.reduced.player_ratio)
 
     @cached_property
     def _residuals(self) -> Floats:
         """(rows,) Of generalised least squares, times the precision of the noise."""
-        (fixed, solver), reduced = self._fixed, self.reduced
+        (fixed, inverse), reduced = self._fixed, self.reduced
         # A parameter's effect may hide in the quirks of the variants. Nothing else's can.
         left = reduced.residuals + reduced.quirks * self.axis.is_parameter
-        return self.table.weigh(left - solver @ left @ fixed, reduced.player_ratio)
+        return self._weigh(left - inverse @ (fixed @ self._weigh(left)) @ fixed)
 
     @cached_property
     def _own(self) -> Singles:
@@ -167,35 +169,37 @@ class _ScoreTest:
         shapes, each = self.axis.shapes, np.moveaxis(self.alternatives, 2, 0)
         return np.asarray(shapes[each[0]] - sum(shapes[places] for places in each) / len(each))
 
-    def _contexts(self, spread: Floats) -> Singles:
-        """(games, rows, contexts) A new array, with these (rows,) values for the spread."""
-        partners, shape = len(self.partners), self.rows.signs.shape
-        contexts = np.empty((*shape, partners + self.slopes.shape[2] + self.spreads), np.float32)
-        contexts[:, :, :partners] = self.table.contrasts.take(self.partners, axis=2)
-        contexts[:, :, partners : partners + self.slopes.shape[2]] = self.slopes
-        contexts[:, :, partners + self.slopes.shape[2] :] = spread[:, None]
-        return contexts
-
-    def _weighed_contexts(self) -> Singles:
-        """(games × rows, contexts) Each game's part in the score of a contrast times a context."""
-        signs, spread = self.rows.signs, self.reduced.spread_scores
+    def _by_context(self, units: Ints, weights: Floats | Singles) -> Floats:
+        """(units, contexts) Each unit's score for a (games, rows) column times each context."""
+        signed, spread = weights * self.rows.signs, self.reduced.spread_scores
+        sums = self._sum_contexts(units, signed * self._residuals, squared=False)
+        if not self.spreads:
+            return sums
         spread = (spread - spread.mean()) * self._residuals.std() / (spread.std() or 1)
-        weighed = self._contexts(spread)
-        others = weighed.shape[2] - self.spreads
-        weighed[:, :, :others] *= (signs * self._residuals).astype(np.float32)[:, :, None]
-        weighed[:, :, others:] *= signs[:, :, None]
-        return weighed.reshape(signs.size, -1)
+        return np.column_stack([sums, np.bincount(units.ravel(), (signed * spread).ravel())])
+
+    def _context_squares(self, units: Ints, weights: Floats) -> Floats:
+        """(units, contexts) Each unit's weighted sum of the squares of each context."""
+        sums = self._sum_contexts(units, weights, squared=True)
+        if not self.spreads:
+            return sums
+        return np.column_stack([sums, np.bincount(units.ravel(), weights.ravel())])
+
+    def _sum_contexts(self, units: Ints, weights: Floats, *, squared: bool) -> Floats:
+        """Of partners and slopes. Summing all contrasts is cheaper than copying out some."""
+        by_unit, slopes = summing(units, weights), self.slopes.reshape(units.size, -1)
+        partners = by_unit @ (self.table.squared_contrasts if squared else self.table.contrasts)
+        return np.hstack([partners[:, self.partners], by_unit @ (slopes**2 if squared else slopes)])
 
     @cached_property
     def _shape_coefficients(self) -> Floats:
         """(fixed columns, shapes) Each shape's regression on what is held fixed."""
+        weighed, inverse = self._weigh(self._fixed[0]), self._fixed[1]
         if self._surprises is not None:
             combined = np.einsum("gr,grs->rs", self.rows.signs, self._surprises)
-            return np.asarray(self._fixed[1] @ combined)
-        return (
-            self._by_place(np.arange(len(self._fixed[1]))[:, None, None], self._fixed[1][:, None])
-            @ self.axis.shapes
-        )
+            return np.asarray(inverse @ (weighed @ combined))
+        by_place = np.vstack([self._by_place(None, column) for column in weighed])
+        return inverse @ by_place @ self.axis.shapes
 
     def _least_variances(self, weights: Floats) -> Floats:
         """(scores,) For units whose rows have these weights."""
@@ -208,11 +212,11 @@ class _ScoreTest:
         shares[: len(left)] = LEAST_SHAPE_SHARE * left.clip(0)
         return np.asarray(squares * shares * np.mean(self._residuals**2))
 
-    def _by_place(self, units: Ints, weights: Floats) -> Floats:
-        """(units, places) The signed weights of the games, summed."""
+    def _by_place(self, units: Ints | None, weights: Floats) -> Floats:
+        """(units, places) The signed weights of the games, summed; without units, as one."""
         count, places = len(self.axis.shapes), self.rows.places[self.number]
-        cells, weights = np.broadcast_arrays(units * count + places, weights * self.rows.signs)
-        sums = np.bincount(cells.ravel(), weights.ravel(), (units.max() + 1) * count)
+        cells, rows = (places, 1) if units is None else (units * count + places, units.max() + 1)
+        sums = np.bincount(cells.ravel(), (weights * self.rows.signs).ravel(), rows * count)
         return np.asarray(sums, dtype=float).reshape(-1, count)
 
     def _totals(self, units: Ints) -> Floats:
@@ -227,16 +231,12 @@ class _ScoreTest:
             for column in self._fixed[0]
         ]
         shapes -= np.transpose(fixed) @ self._shape_coefficients
-        contexts = self._weighed_contexts()
-        by_context = (summing(units, each) @ contexts for each in self._own)
-        return np.hstack([shapes, *by_context])
+        return np.hstack([shapes, *(self._by_context(units, own) for own in self._own)])
 
     def _squares(self, units: Ints, weights: Floats | float = 1.0) -> Floats:
         """(units, scores) Each unit's sum of squares of each score's column."""
-        contexts = self._contexts(np.ones(len(self.rows))).reshape(units.size, -1)
-        np.square(contexts, out=contexts)
-        own = self._own * self.rows.signs * weights
-        by_context = (summing(units, each**2) @ contexts for each in own)
+        signed = self.rows.signs * weights
+        by_context = (self._context_squares(units, (own * signed) ** 2) for own in self._own)
         return np.hstack([self._shape_squares(units, weights), *by_context])
 
     def _shape_squares(self, units: Ints, weights: Floats | float = 1.0) -> Floats:
@@ -257,11 +257,12 @@ class _ScoreTest:
         root = np.sqrt(sizes / growth)[:, None]
         by_unit = summing(units, np.ones(units.shape))
         plain = by_unit @ (rows.signs * self._residuals).ravel()
-        residuals = np.column_stack([plain, by_unit @ self._weighed_contexts()])
+        residuals = np.column_stack([plain, self._by_context(units, np.ones(units.shape))])
         # Players' levels are already weighed down in the residuals, and variants' quirks are not.
         residuals /= root * (growth[:, None] if redrawing.of_variants else 1)
 
-        held = by_unit @ self._held_games.reshape(-1, units.size).T / sizes[:, None]
+        held = by_unit @ np.reshape(self._held_games(), (-1, units.size)).T.astype(float)
+        held /= sizes[:, None]
         basis, strengths, _ = np.linalg.svd(np.hstack([root, held * root]), full_matrices=False)
         basis = basis[:, strengths > 1e-6 * strengths[0]]
         residuals -= basis @ (basis.T @ residuals)
@@ -269,7 +270,7 @@ class _ScoreTest:
         if self.alternatives is None:
             shapes = self.axis.shapes[rows.places[self.number].ravel()[games]] * root
             shapes -= basis @ (basis.T @ shapes)
-            squares = np.mean(self._contexts(np.ones(len(rows))) ** 2, axis=(0, 1), dtype=float)
+            squares = self._context_squares(0 * units, np.full(units.shape, 1 / units.size))[0]
             least, strata = LEAST_CONTEXT_SHARE * squares, np.zeros(len(sizes), dtype=np.int64)
             scores = by_shuffling(shapes, self.contrasts, residuals, seed, least)
         else:

@@ -61,12 +61,16 @@ class Table:
 
     @cached_property
     def contrasts(self) -> Singles:
-        """(games, rows, contrasts) Centred in each game, or in a pair whose first game is always
+        """(games × rows, contrasts) Centred in each game, or in a pair whose first game is always
         the same, a liking for going first would pass for a liking for its settings."""
         contrasts = self.rows.contrasts[:-1]
-        return np.ascontiguousarray(
-            np.moveaxis(contrasts - contrasts.mean(axis=2, keepdims=True), 0, -1)
-        )
+        centred = np.moveaxis(contrasts, 0, -1).copy()
+        centred -= contrasts.mean(axis=2).T[:, None]
+        return centred.reshape(-1, len(contrasts))
+
+    @cached_property
+    def squared_contrasts(self) -> Singles:
+        return np.square(self.contrasts)
 
     def redrawings(self, axis: int) -> list[Redrawing]:
         values, variants = self.rows.places[axis], self._variants(axis)
@@ -116,12 +120,11 @@ class Table:
         A gap cannot be held fixed, so there the axis would take the credit for the held feature.
         """
         rows, stand_ins = self.rows, []
-        own = np.vstack([rows.contrasts[-1:], rows.contrasts[rows.contrasts_of(axis)]]).astype(
-            float
-        )
+        terms = np.r_[-1, rows.contrasts_of(axis)]
         for contrast, owner in zip(held, rows.owners[held], strict=True):
             gaps = rows.places[owner] == len(rows.axes[owner].grid)
             if gaps.any():
+                own = rows.contrasts[terms].astype(float)
                 weights = np.linalg.lstsq(own[:, ~gaps].T, rows.contrasts[contrast, ~gaps])[0]
                 stand_ins.append(gaps * np.tensordot(weights, own, 1))
         return np.reshape(stand_ins, (-1, *rows.signs.shape))
