@@ -1,11 +1,12 @@
 """Run independent tasks on threads or a cluster, and say how far along they are."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
+from operator import call
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -88,23 +89,30 @@ class Work:
                 done += costs[n]
                 self.report(done / total)
         except BaseException as error:
-            # Told why, joblib cancels the rest and raises this again. Just dropped, it warns.
+            # This cancels the tasks that have not begun, and raises the error again.
             running.throw(error)
         return [answers[n] for n in range(len(tasks))]
 
     def _run(self, calls: Sequence[Callable[[], Any]]) -> Any:
         if self.cluster:
             return _on_cluster(self.cluster, calls)
-        jobs = (self.jobs or -1) if len(calls) > 1 else 1
-        parallel = joblib.Parallel(n_jobs=jobs, backend="threading", return_as="generator")
-        return parallel(joblib.delayed(call)() for call in calls)
+        return _on_threads(min(joblib.effective_n_jobs(self.jobs or -1), len(calls)), calls)
+
+
+def _on_threads(threads: int, calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:
+    if threads <= 1:
+        yield from map(call, calls)
+        return
+    # joblib polls for answers every 10 ms, which is longer than most of these tasks take.
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(call, calls)
 
 
 def _on_cluster(client: Any, calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:
     from distributed import KilledWorker
 
     try:
-        futures = [client.submit(call, pure=False) for call in calls]
+        futures = [client.submit(each, pure=False) for each in calls]
         for future in futures:
             # Without a worker, a task would wait for ever.
             while not future.done():
