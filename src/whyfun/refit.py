@@ -30,10 +30,10 @@ def fit_policy(table: pl.DataFrame, study: Study, seed: int) -> Policy | None:
 
 def standing(analysis: Analysis) -> dict[str, Any]:
     """What the dashboard says of the results so far, in the report's own sentences."""
-    from whyfun.report.briefing import Briefing
+    from whyfun.report.confirmation import brief
     from whyfun.report.wording import plain, value
 
-    briefing, advice = Briefing(analysis), analysis.recommendation
+    briefing, advice = brief(analysis), analysis.recommendation
     advised = bool(advice.gains or analysis.confirmation)
     best = advice.settings if advised else {n: s.value for n, s in advice.parameters.items()}
     game = []
@@ -42,7 +42,7 @@ def standing(analysis: Analysis) -> dict[str, Any]:
         game.append(
             [parameter.title, value(parameter, own), "–" if now is None else value(parameter, now)]
         )
-    lines = [*briefing.alarms, *(outlook.sentence for outlook in briefing.outlooks)]
+    lines = [*briefing.alarms, *(outlook.sentence for outlook in briefing.outlooks.moved)]
     return {
         "headline": plain(briefing.headline),
         "advised": advised,

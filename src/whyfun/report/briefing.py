@@ -4,34 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from whyfun.analysis import Analysis
-from whyfun.findings.results import Split
 from whyfun.report import progress, sentences, wording
-from whyfun.report.cards import Card, Driver, advice_card, link_card, taste_card
-from whyfun.report.directions import Story, tell
+from whyfun.report.outlooks import Outlooks
+from whyfun.report.reasons import Reasons
 from whyfun.report.sentences import Voice
 from whyfun.report.wording import name, quoted, series, stressed
 
-MOST_CARDS = 8
 MOST_LINES = 6
-MOST_TASTES = 4
-LEANING = 0.3
-"""A change of this share of its interval's width has that sign five times in six."""
-
-
-@dataclass(frozen=True)
-class Outlook:
-    """An outcome before and after the advised changes."""
-
-    outcome: str
-    counts: str
-    before: str
-    after: str
-    interval: str
-
-    @property
-    def sentence(self) -> str:
-        change = f"goes from {self.before} to {self.after} ({self.interval})"
-        return f"{self.outcome}: {self.counts} {change}."
 
 
 @dataclass(frozen=True)
@@ -52,22 +31,14 @@ class Briefing:
             outcome: Voice(analysis, analysis.variables[outcome], found.measure)
             for outcome, found in analysis.findings.outcomes.items()
         }
-        drivers = [
-            Driver(self.voices[outcome], finding)
-            for outcome, found in analysis.findings.outcomes.items()
-            for finding in found.findings
-            if sentences.supported(finding)
-        ]
-        drivers.sort(key=lambda driver: driver.importance, reverse=True)
-        # A confirmation has one thing to say. The rest is in each outcome's section.
-        self._confirmation = analysis.confirmation
-        self._drivers = [] if self._confirmation else drivers
-        self._gains = (self._confirmation or analysis.recommendation).gains
+        self._gains = analysis.recommendation.gains
+        self.reasons = Reasons(analysis, self.voices)
+        self.outlooks = Outlooks(
+            "What to expect of the advised game", analysis, self.voices, self._gains
+        )
 
     @property
     def headline(self) -> str:
-        if self._confirmation:
-            return progress.VERDICTS[self._confirmation.verdict]
         if self._analysis.findings.uneven_splits and not self._gains:
             return "No advice until the missing rows are explained."
         changes = [key for key, setting in self._settings.items() if setting.change]
@@ -77,14 +48,15 @@ class Briefing:
                 share = "all" if len(changes) == len(self._settings) else f"{len(changes)} of the"
                 what = f"{share} {len(self._settings)} settings"
             return f"Change {what}." if self.sure else f"Try changing {what}."
-        only_tastes = self._analysis.randomized and not (self.advice or self.stories)
-        for_goals = any(card.driver.voice.outcome.goal is not None for card in self.tastes)
+        reasons = self.reasons
+        only_tastes = self._analysis.randomized and not (reasons.advice or reasons.stories)
+        for_goals = any(card.driver.voice.outcome.goal is not None for card in reasons.tastes)
         if for_goals or (self._matters_of_taste and only_tastes):
             return "No one setting suits everyone: players differ in what they like."
-        if self.advice or any(self._settings[key].evidence for key in self._settings):
+        if reasons.advice or any(self._settings[key].evidence for key in self._settings):
             return "Some settings matter, but no change is a clear gain."
         if not (self._settings and self._goals):
-            if found := list(dict.fromkeys(name(d.feature) for d in self._drivers if d.has_size)):
+            if found := list(dict.fromkeys(name(d.feature) for d in reasons.drivers if d.has_size)):
                 return f"The evidence points to {series(found, most=3)}."
             return "Not enough evidence that anything measured here matters."
         if any(self._analysis.findings.outcomes[key].settings_matter for key in self._goals):
@@ -96,10 +68,8 @@ class Briefing:
     @property
     def sure(self) -> bool:
         """Whether the advice rests on proven causes, and is more than something to try."""
-        if self._confirmation:
-            return self._confirmation.verdict == "better"
         proven = any(setting.change and setting.evidence for setting in self._settings.values())
-        return proven and all(card.driver.finding.causal for card in self.advice)
+        return proven and all(card.driver.finding.causal for card in self.reasons.advice)
 
     @property
     def warnings(self) -> list[str]:
@@ -112,10 +82,7 @@ class Briefing:
         """Signs that answers are missing for a reason."""
         splits = self._analysis.findings.uneven_splits[:MOST_LINES]
         alarms = [progress.uneven_split(self._variables[s.parameter], s) for s in splits]
-        losses = list(self.losses.values())[:MOST_LINES]
-        if self._confirmation and self._confirmation.dropouts:
-            losses = ["More players left, or gave no answer, in one of the two games."]
-        if losses:
+        if losses := self._dropouts():
             alarms.append(
                 f"{stressed('Look at dropouts first.')} {' '.join(losses)} With those players' "
                 "answers missing, a setting can look good just because those who disliked it left."
@@ -134,90 +101,10 @@ class Briefing:
         return losses
 
     @property
-    def outlooks(self) -> list[Outlook]:
-        """The goals that the advised changes clearly move, for better or worse."""
-        outlooks = []
-        for outcome, gain in self._gains.items():
-            if outcome in self._moved:
-                voice = self.voices[outcome]
-                before, after = wording.amounts(voice.measure, gain.before, gain.after)
-                change, interval = wording.difference(voice.measure, gain.change)
-                likely = f"{change}, likely {interval}"
-                outlooks.append(Outlook(name(voice.outcome), voice.counts, before, after, likely))
-        return outlooks
-
-    @property
-    def other_goals(self) -> list[str]:
-        """What to expect of the goals that have no outlook, so that none goes unmentioned."""
-        gains = self._gains
-        unmoved = []
-        for outcome, gain in gains.items():
-            if outcome not in self._moved:
-                voice = self.voices[outcome]
-                change, interval = wording.difference(voice.measure, gain.change)
-                unmoved.append(f"{name(voice.outcome)} ({change}, likely {interval})")
-        untested = [name(self._variables[key]) for key in self._goals if gains and key not in gains]
-        return [
-            f"{opening} {series(goals, most=len(goals))}."
-            for opening, goals in (("No clear change in", unmoved), ("No estimate for", untested))
-            if goals
-        ]
-
-    @property
-    def outlook_title(self) -> str:
-        return (
-            "How the advised game did"
-            if self._confirmation
-            else "What to expect of the advised game"
-        )
-
-    @property
-    def baseline(self) -> str:
-        """What the outlooks start from."""
-        known = [s.baseline is not None for s in self._settings.values() if s.change]
-        if all(known):
-            return "the current settings"
-        return "the current or average settings" if any(known) else "the average tested settings"
-
-    @cached_property
-    def stories(self) -> list[Story]:
-        """Settings that add up or trade off. Those of goals come first, and each set only once."""
-        told: dict[frozenset[str], Story] = {}
-        directions = () if self._confirmation else self._analysis.recommendation.directions
-        for direction in sorted(directions, key=lambda each: each.outcome not in self._goals):
-            members = frozenset(member.parameter for member in direction.members)
-            told.setdefault(members, tell(self.voices[direction.outcome], direction))
-        return list(told.values())[:MOST_TASTES]
-
-    @cached_property
-    def advice(self) -> list[Card]:
-        """One card for each parameter with evidence, those to change first."""
-        reasons: dict[str, list[Driver]] = {}
-        for driver in self._drivers:
-            setting = self._settings.get(driver.finding.feature)
-            if setting and (
-                setting.change
-                or (setting.evidence and not (driver.by_taste_only or driver.in_direction))
-            ):
-                reasons.setdefault(driver.finding.feature, []).append(driver)
-        for key, setting in self._settings.items():
-            if setting.change and not (setting.evidence or self._confirmation):
-                reasons[key] = [self._strongest_lead(key)]
-        cards = [
-            advice_card(self._analysis, drivers)
-            for drivers in reasons.values()
-            if drivers[0].voice.outcome.goal is not None
-        ]
-        cards.sort(key=lambda card: not self._settings[card.driver.finding.feature].change)
-        return cards[:MOST_CARDS]
-
-    @property
     def caveats(self) -> list[str]:
         """What qualifies the advice as a whole."""
-        if self._confirmation:
-            return progress.confirmed_game(self._analysis)
         caveats = []
-        carded = {card.driver.finding.feature for card in self.advice}
+        carded = {card.driver.finding.feature for card in self.reasons.advice}
         changes = [key for key, setting in self._settings.items() if setting.change]
         if changes and self._analysis.recommendation.played_variant:
             game = [
@@ -235,7 +122,7 @@ class Briefing:
                 "Together the settings clearly matter, though there are too few answers to prove "
                 "any one of them. Make these changes as one."
             )
-        if (self.advice or self.tastes) and not self._analysis.randomized:
+        if (self.reasons.advice or self.reasons.tastes) and not self._analysis.randomized:
             caveats.append(
                 "The study does not say that settings were drawn at random, so these differences "
                 "may have another cause. Confirm a change in a randomised playtest."
@@ -244,30 +131,9 @@ class Briefing:
             wording.plain(note) for note in self._analysis.findings.notes[:MOST_LINES]
         ]
 
-    @cached_property
-    def tastes(self) -> list[Card]:
-        """Who likes what: one card for each parameter that acts differently for some players."""
-        strongest: dict[tuple[str, str], tuple[Driver, Split]] = {}
-        for driver in self._drivers:
-            for split in () if driver.in_direction else driver.finding.splits:
-                strongest.setdefault((driver.finding.feature, split.moderator), (driver, split))
-        return [taste_card(self._analysis, *taste) for taste in strongest.values()][:MOST_TASTES]
-
-    @property
-    def links(self) -> list[Card]:
-        """Findings that give no advice: on traits, on telemetry, or on outcomes with no goal."""
-        return [link_card(driver) for driver in self._without_advice[:MOST_LINES]]
-
-    @property
-    def unsaid(self) -> list[str]:
-        more = len(self._without_advice) - MOST_LINES
-        return [f"The report's sections on each outcome have {more:,} more."] if more > 0 else []
-
     @property
     def doubts(self) -> list[str]:
         """What the playtest left open."""
-        if self._confirmation:
-            return []
         doubts = []
         if self._matters_of_taste:
             doubts.append(
@@ -312,7 +178,7 @@ class Briefing:
     @property
     def ruled_out(self) -> list[str]:
         """Without advice: how large an effect each goal's answers leave room for."""
-        if self.shipment or self._confirmation:
+        if self.shipment:
             return []
         lines = (progress.ruled_out(self._analysis, goal) for goal in self._goals)
         return list(filter(None, lines))[:MOST_LINES]
@@ -320,11 +186,12 @@ class Briefing:
     @cached_property
     def next_step(self) -> str:
         """The one thing to do now."""
-        analysis = self._analysis
         if self.alarms:
             return "Find out why those answers are missing, before you act on anything here."
-        if self._confirmation:
-            return progress.after_confirmation(self._confirmation)
+        return self._step_without_alarms()
+
+    def _step_without_alarms(self) -> str:
+        analysis = self._analysis
         if analysis.provisional and analysis.study.planned_players:
             return f"Finish the playtest: {progress.remaining(analysis.study, analysis.look)}."
         if self.shipment:
@@ -342,47 +209,26 @@ class Briefing:
         steps = [*self._further, *list(progress.best_at_ends(self._analysis))[:MOST_LINES]]
         return [step for step in steps if step != self.next_step]
 
-    @cached_property
+    def _dropouts(self) -> list[str]:
+        return list(self.losses.values())[:MOST_LINES]
+
+    @property
     def _further(self) -> list[str]:
         """More rounds or another wave, whichever there is reason for."""
         analysis, steps = self._analysis, []
-        if self._confirmation:
-            return []
         outcomes, unclear = analysis.findings.outcomes, self._parameters_that_are("unclear")
         leads = {key: lead for key in self._goals or outcomes if (lead := outcomes[key].lead)}
         if unclear and (variants := analysis.findings.variants):
             steps.append(sentences.more_games(variants, analysis.data.players))
-        elif leads and (unclear or not self._drivers) and not analysis.findings.uneven_splits:
+        elif (
+            leads and (unclear or not self.reasons.drivers) and not analysis.findings.uneven_splits
+        ):
             key = max(leads, key=lambda key: leads[key].chance)
             hopeless = leads[key].chance < progress.LEAST_CHANCE
-            settled = hopeless and not (self.shipment or self.tastes)
+            settled = hopeless and not (self.shipment or self.reasons.tastes)
             advice = "Try wider ranges, or other settings. " if settled and self._settings else ""
             steps.append(advice + progress.lead(analysis, key, leads[key]))
         return progress.next_wave(analysis) + steps
-
-    @cached_property
-    def _moved(self) -> list[str]:
-        """The goals that the advice clearly moves; if none, the one that it most surely does."""
-        gains = self._gains
-        changes = {
-            outcome: gain.change
-            for outcome, gain in gains.items()
-            if self.voices[outcome].measure.kind == "mean" or abs(gain.change.value) >= 0.005
-        }
-        clear = [outcome for outcome, c in changes.items() if c.low > 0 or c.high < 0]
-        sureness = {outcome: abs(c.value) / (c.high - c.low or 1) for outcome, c in changes.items()}
-        leaning = [outcome for outcome in sureness if sureness[outcome] >= LEANING]
-        return clear or sorted(leaning, key=sureness.__getitem__)[-1:]
-
-    def _strongest_lead(self, parameter: str) -> Driver:
-        outcomes = self._analysis.findings.outcomes
-        leads = (
-            Driver(self.voices[goal], finding)
-            for goal in self._goals
-            for finding in outcomes[goal].findings
-            if finding.feature == parameter
-        )
-        return min(leads, key=lambda lead: lead.finding.p)
 
     @cached_property
     def _matters_of_taste(self) -> list[str]:
@@ -392,15 +238,6 @@ class Briefing:
         return list(
             dict.fromkeys(name(self._variables[f.feature]) for f in findings if f.tastes_differ)
         )
-
-    @cached_property
-    def _without_advice(self) -> list[Driver]:
-        carded = {card.driver.finding.feature for card in self.advice}
-        return [
-            d
-            for d in _once_a_group(self._drivers)
-            if d.finding.feature not in carded and not d.in_direction
-        ]
 
     @cached_property
     def _goals(self) -> list[str]:
@@ -420,13 +257,3 @@ class Briefing:
             and next((v for v in ("driver", "unclear", "negligible") if v in verdicts), None)
             == verdict
         ]
-
-
-def _once_a_group(drivers: list[Driver]) -> list[Driver]:
-    """The drivers with something to say, where the strongest of a group speaks for it."""
-    first: dict[tuple[str, frozenset[str]], Driver] = {}
-    for driver in drivers:
-        if driver.has_size and not driver.by_taste_only:
-            members = frozenset(driver.finding.group or [driver.finding.feature])
-            first.setdefault((driver.voice.outcome.name, members), driver)
-    return list(first.values())

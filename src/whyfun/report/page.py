@@ -17,7 +17,7 @@ from whyfun.report import (
     whatif,
     wording,
 )
-from whyfun.report.briefing import Briefing
+from whyfun.report.confirmation import brief
 from whyfun.report.summary import describe_data
 from whyfun.tables.wording import counted
 
@@ -33,7 +33,7 @@ def render_page(analysis: Analysis, *, framed: bool = False) -> str:
             analysis=analysis,
             variables=variables,
             titles=titles,
-            briefing=Briefing(analysis),
+            briefing=brief(analysis),
             size=describe_data(analysis),
             room=figures.Room.each_of(len(analysis.findings.outcomes)),
             figure=partial(figures.figure, analysis),

@@ -6,22 +6,15 @@ from whyfun.analysis import Analysis
 from whyfun.findings.looks import Look
 from whyfun.findings.results import Lead, UnevenSplit
 from whyfun.findings.thresholds import PLANNED_SHARE
-from whyfun.recommend.results import Confirmation
 from whyfun.report import wording
 from whyfun.report.wording import name, quoted, series, stressed
 from whyfun.study import Study, Variable
-from whyfun.tables.wording import counted, more_testing
+from whyfun.tables.wording import counted, more_testing, testers_or_rounds
 
 LEAST_CHANCE = 0.2
 """A lead that is less likely than this to be proven is not worth recruiting for."""
 MOST_RULED_OUT = 0.6
 """As a share of the scale. That an effect is smaller than this is no news."""
-VERDICTS = {
-    "better": "Confirmed: the advised game beats the current one.",
-    "worse": "Not confirmed: the advised game is worse than the current one.",
-    "same": "Not confirmed: the advised game is no different from the current one.",
-    "unclear": "Not enough evidence that the advised game beats the current one.",
-}
 
 
 def provisional(study: Study, look: Look) -> str:
@@ -76,15 +69,6 @@ def confirmation_step(analysis: Analysis) -> str:
     )
 
 
-def after_confirmation(confirmation: Confirmation) -> str:
-    return {
-        "better": "Ship the advised game.",
-        "worse": "Keep the current game.",
-        "same": "Keep the current game: the change gains nothing that players notice.",
-        "unclear": "Play more rounds of the confirmation, or keep the current game.",
-    }[confirmation.verdict]
-
-
 def past_plan(study: Study, look: Look) -> list[str]:
     """Said where it may be the reason that nothing was found."""
     if look.provisional or not look.planned or look.share >= PLANNED_SHARE / 2:
@@ -108,9 +92,7 @@ def uneven_split(parameter: Variable, split: UnevenSplit) -> str:
 
 def lead(analysis: Analysis, outcome: str, found: Lead) -> str:
     feature, about = analysis.variables[found.feature], name(analysis.variables[outcome])
-    more = counted(found.more_players, "more tester")
-    if found.more_rounds:
-        more += f", or {counted(found.more_rounds, 'more round')} each"
+    more = testers_or_rounds(found.more_players, found.more_rounds)
     opening = f"The strongest lead on {about} is {name(feature)}"
     if found.chance < LEAST_CHANCE:
         return f"{opening}, but it is weak: even with {more}, it is unlikely to be proven."
@@ -150,20 +132,3 @@ def next_wave(analysis: Analysis) -> list[str]:
     ]
     step = f"For a next wave, try {series(shown, most=12)}. Every answer so far still counts."
     return [step] if shown else []
-
-
-def confirmed_game(analysis: Analysis) -> list[str]:
-    """What a confirmation compared."""
-    confirmation = analysis.confirmation
-    assert confirmation is not None
-    changes = [
-        f"{name(parameter)} = {quoted(parameter, value)}"
-        for key, value in confirmation.settings.items()
-        if value != (parameter := analysis.variables[key]).current
-    ]
-    look = confirmation.look
-    return [
-        f"The advised game has {series(changes, most=15) if changes else 'the current settings'}. "
-        f"The verdict rests on the confirmation alone: {counted(look.sessions, 'round')} by "
-        f"{counted(look.players, 'player')}."
-    ]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from whyfun.analysis import Analysis
-from whyfun.report.briefing import Briefing
 from whyfun.report.cards import Card
+from whyfun.report.confirmation import brief
 from whyfun.report.directions import Story
 from whyfun.report.wording import plain
 from whyfun.tables.wording import counted
@@ -32,21 +32,22 @@ def describe_data(analysis: Analysis) -> str:
 
 def summarise(analysis: Analysis) -> list[Line]:
     """The answers in the report's own sentences, then what was done to the data."""
-    briefing = Briefing(analysis)
+    briefing = brief(analysis)
+    reasons, outlooks = briefing.reasons, briefing.outlooks
     lines = [Line(f"{analysis.study.name}: {describe_data(analysis)}", "title")]
     lines += [Line(warning, "warning") for warning in briefing.warnings]
     lines += [Line(""), Line(briefing.headline, "title")]
-    lines += _points(briefing.caveats) + _cards([*briefing.stories, *briefing.advice])
-    gains = [outlook.sentence for outlook in briefing.outlooks] + briefing.other_goals
-    links = [card.lines[0] for card in briefing.links]
+    lines += _points(briefing.caveats) + _cards([*reasons.stories, *reasons.advice])
+    gains = [outlook.sentence for outlook in outlooks.moved] + outlooks.other_goals
+    links = [card.lines[0] for card in reasons.links]
     notes = list(analysis.data.notes)
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"{len(notes) - MOST_NOTES:,} more notes are in results.json."]
     for title, body in (
-        (f"{briefing.outlook_title}, against {briefing.baseline}", _points(gains)),
+        (f"{outlooks.title}, against {outlooks.baseline}", _points(gains)),
         ("Ruled out", _points(briefing.ruled_out)),
-        ("Who likes what", _cards(briefing.tastes)),
-        ("Also found", _points([*links, *briefing.unsaid, *briefing.waves])),
+        ("Who likes what", _cards(reasons.tastes)),
+        ("Also found", _points([*links, *reasons.unsaid, *briefing.waves])),
         ("Still open", _points(briefing.doubts)),
         ("What next", _points([briefing.next_step, *briefing.later_steps])),
         ("What was done to the data", [Line(note, "warning", 1) for note in notes]),

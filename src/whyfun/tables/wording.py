@@ -26,7 +26,7 @@ def row_list(rows: Sequence[int] | Ints) -> str:
     >>> row_list([4]), row_list([4, 5, 9, 10, 11, 12, 13])
     ('row 4', 'rows 4, 5, 9 to 13')
     """
-    rows = numbers = np.unique(rows)
+    numbers = np.unique(rows)
     ends = np.flatnonzero(np.diff(numbers) != 1)[:MOST_NAMED] + 1
     parts: list[str] = []
     named = 0
@@ -34,8 +34,8 @@ def row_list(rows: Sequence[int] | Ints) -> str:
         if len(parts) < MOST_NAMED:
             parts += [f"{run[0]} to {run[-1]}"] if len(run) > 4 else map(str, run)
             named += len(run)
-    rest = f" and {len(rows) - named:,} more" if named < len(rows) else ""
-    return f"row{'s' * (len(rows) != 1)} {', '.join(parts)}{rest}"
+    rest = f" and {len(numbers) - named:,} more" if named < len(numbers) else ""
+    return f"row{'s' * (len(numbers) != 1)} {', '.join(parts)}{rest}"
 
 
 def more_testing(sessions: int, players: int, rounds: int) -> str:
@@ -44,7 +44,10 @@ def more_testing(sessions: int, players: int, rounds: int) -> str:
     >>> more_testing(200, 40, 10)
     '20 more testers, or 5 more rounds each'
     """
-    testers = counted(-(-sessions // rounds), "more tester")
-    if rounds == 1 or not players:
-        return testers
-    return f"{testers}, or {counted(-(-sessions // players), 'more round')} each"
+    each = -(-sessions // players) if rounds > 1 and players else None
+    return testers_or_rounds(-(-sessions // rounds), each)
+
+
+def testers_or_rounds(testers: int, rounds: int | None) -> str:
+    more = counted(testers, "more tester")
+    return more if rounds is None else f"{more}, or {counted(rounds, 'more round')} each"
