@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from numba import njit
 from scipy import stats
 
 from benchmarks.null_studies import UNIT, dataset
-from whyfun.inference import gaussian, make_features, observe
+from whyfun import Study
+from whyfun.dataset import load_dataset
+from whyfun.inference import fit, gaussian, make_features, observe
 from whyfun.inference.chain import Chain
 from whyfun.inference.directions import MODERATOR, SIZE
 from whyfun.inference.priors import PRIORS
@@ -91,3 +94,16 @@ def test_the_scale_on_which_effects_add_up_is_found(bend, power):
 def test_the_exported_models_normal_curve_is_scipys():
     z = np.linspace(-40, 40, 4001)
     assert normal(z) == pytest.approx(stats.norm.cdf(z), abs=2e-7)
+
+
+def test_several_odd_choices_of_many_are_each_measured_in_full():
+    rng, levels = np.random.default_rng(0), [f"level {n}" for n in range(60)]
+    truth, played = np.zeros(60), rng.integers(60, size=1500)
+    truth[:4] = 2, -2, -2, 2
+    study = Study(randomized=True, parameters={"level": {"choices": levels}}, outcomes={"fun": {}})
+    table = {"level": np.take(levels, played), "fun": truth[played] + rng.normal(size=1500)}
+    data = load_dataset(pl.DataFrame(table), study)
+    posterior = fit(observe(data, make_features(data), study.outcomes["fun"]))
+    means = posterior.draws.measure({posterior.rows.axes[0]: np.arange(60.0)}).mean(axis=0)
+    assert means[:4] == pytest.approx(truth[:4], abs=0.55)
+    assert means[4:].std() < 0.1

@@ -198,7 +198,7 @@ def _clear(
             add_curve(rows, axis, curves.tables[axis], 1.0)
             for place in range(curves.tables.shape[1]):
                 curves.tables[axis, place] = 0.0
-            for slot in range(2):
+            for slot in range(curves.shapes.shape[1]):
                 curves.shapes[axis, slot], curves.sizes[axis, slot] = -1, 0.0
     for product in range(len(products.sizes)):
         if products.sizes[product] and not (

@@ -1,4 +1,4 @@
-"""Each feature's own curve: up to two of its shapes, plus a smooth departure of learnt size."""
+"""Each feature's own curve: a few of its shapes, plus a smooth departure of learnt size."""
 
 import math
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from whyfun.arrays import Bools, Floats, Ints
 from whyfun.inference import random_effects
+from whyfun.inference.axes import Axis
 from whyfun.inference.gaussian import (
     below,
     draw_coefficient,
@@ -24,6 +25,8 @@ from whyfun.inference.random_effects import VARIANTS, RandomEffects, shrinkage_e
 
 MOST_COLLAPSED_TERMS = 130
 """A wider basis gets no companion, which would need its Gram matrix at every ratio."""
+MOST_SHAPES = 16
+"""Where more choices than this differ, the smooth terms describe them as well."""
 USUAL_FEATURES = 16
 """With more, the least roughness shrinks, so that together they never explain much."""
 
@@ -32,8 +35,8 @@ class Curves(NamedTuple):
     """Per-axis matrices lie end to end in flat arrays, from the offsets in `layout`."""
 
     layout: Ints
-    """(axes, 7) Places, shapes, smooth terms and companion; offsets into `bases`, `grams` and
-    the two shape priors."""
+    """(axes, 8) Places, shapes, smooth terms and companion; offsets into `bases`, `grams` and
+    the two shape priors; and how many shapes it may have at once."""
     bases: Floats
     """(shapes + smooth terms, places) each."""
     grams: Floats
@@ -54,9 +57,9 @@ class Curves(NamedTuple):
     tables: Floats
     """(axes, most places) Each curve's value at each place."""
     shapes: Ints
-    """(axes, 2) The shapes in use; −1 for none."""
+    """(axes, slots) The shapes in use, and after them −1."""
     sizes: Floats
-    """(axes, 2) Their coefficients."""
+    """(axes, slots) Their coefficients."""
     rough: Ints
     """(axes,) Each one's place in `roughness`."""
     odds: Floats
@@ -78,7 +81,7 @@ def make_curves(rows: Observations, random: RandomEffects, priors: Priors) -> Cu
         eigenvalues[number, : len(gram), : values.shape[1]] = values.clip(0)
         gram[:, :shapes, shapes:] = gram[:, :shapes, shapes:] @ rotations
         gram[:, shapes:, shapes:] = rotations
-        layout.append([len(basis), shapes, axis.smooth.shape[1], block, *offsets])
+        layout.append([len(basis), shapes, axis.smooth.shape[1], block, *offsets, _slots(axis)])
         bases.append(basis.T.ravel())
         grams.append(gram.ravel())
         offsets += basis.size, gram.size, shapes
@@ -97,7 +100,7 @@ def make_curves(rows: Observations, random: RandomEffects, priors: Priors) -> Cu
     for number, axis in enumerate(axes):
         guess = _guess(rows, number, information[number], priors)
         guesses[number, :, : len(axis.prior)], guesses[number, 0, -1] = guess, 1 - guess[0].sum()
-    places = max(len(axis.shapes) for axis in axes)
+    places, slots = max(len(axis.shapes) for axis in axes), max(map(_slots, axes))
     return Curves(
         layout=np.array(layout),
         bases=np.concatenate(bases),
@@ -110,11 +113,16 @@ def make_curves(rows: Observations, random: RandomEffects, priors: Priors) -> Cu
         guesses=guesses,
         spare=np.zeros((6, 2 * max(places, *(len(axis.prior) for axis in axes)) + 8)),
         tables=np.zeros((len(axes), places)),
-        shapes=np.full((len(axes), 2), -1),
-        sizes=np.zeros((len(axes), 2)),
+        shapes=np.full((len(axes), slots), -1),
+        sizes=np.zeros((len(axes), slots)),
         rough=np.zeros(len(axes), dtype=np.int64),
         odds=np.full(1, priors.drivers / priors.bystanders),
     )
+
+
+def _slots(axis: Axis) -> int:
+    """Two shapes describe any usual curve, but any number of choices may stand apart."""
+    return min(max(len(axis.prior) // 3 * axis.unordered, 2), MOST_SHAPES)
 
 
 def _guess(rows: Observations, number: int, information: Floats, priors: Priors) -> Floats:
@@ -185,8 +193,16 @@ def update_curves(
 def _shape_log_odds(curves: Curves, axis: int, priors: Priors) -> float:
     """The prior log odds on exactly one shape against none, given the roughness."""
     chances, rough = curves.log_roughness[axis], curves.rough[axis]
-    second = priors.second_shape_odds * (curves.layout[axis, 1] > 1)
-    return float(math.log(curves.odds[0] / (1 + second)) + chances[1, rough] - chances[0, rough])
+    more = 0.0
+    for slot in range(min(curves.layout[axis, 1], curves.layout[axis, 7]) - 1, 0, -1):
+        more = _next_shape_odds(slot, priors) * (1 + more)
+    return float(math.log(curves.odds[0] / (1 + more)) + chances[1, rough] - chances[0, rough])
+
+
+@inlined
+def _next_shape_odds(count: int, priors: Priors) -> float:
+    """The prior odds on one more shape than so many."""
+    return priors.second_shape_odds if count == 1 else priors.further_shape_odds
 
 
 @step
@@ -258,7 +274,8 @@ def _update_curve(
         row = gram[(shapes + plain) * terms + shapes :]
         for term in range(smooth):
             rotated[term] += row[term] * scores[shapes + plain]
-    for slot in range(2):
+    slots = curves.layout[axis, 7]
+    for slot in range(slots):
         _shift_scores(curves, axis, slot, gram, -1.0)
 
     logs = curves.spare[2, : len(curves.roughness)]
@@ -271,11 +288,18 @@ def _update_curve(
     for term in range(smooth):
         shrinks[term] = relative / (1 + relative * eigenvalues[term])
 
-    # The second shape exists only beside a first.
-    slot = below(4, rng) // 3
-    if slot == 0 or (curves.shapes[axis, 0] >= 0 and shapes > 1):
-        odds = math.inf if curves.shapes[axis, 1] >= 0 else _shape_log_odds(curves, axis, priors)
-        odds = math.log(priors.second_shape_odds) if slot else odds
+    # Each shape exists only beside those before it. Most steps draw only the first.
+    later = below(4, rng) == 3
+    for slot in range(1, min(slots, shapes)) if later else range(1):
+        if slot and curves.shapes[axis, slot - 1] < 0:
+            break
+        odds = (
+            math.log(_next_shape_odds(slot, priors))
+            if slot
+            else _shape_log_odds(curves, axis, priors)
+        )
+        if slot + 1 < slots and curves.shapes[axis, slot + 1] >= 0:
+            odds = math.inf
         _shift_scores(curves, axis, slot, gram, 1.0)
         _draw_shape(curves, axis, slot, odds, gram, variance, priors, rng)
         _shift_scores(curves, axis, slot, gram, -1.0)
@@ -285,7 +309,7 @@ def _update_curve(
     for term in range(smooth):
         doubt = math.sqrt(variance * shrinks[term]) * rng.standard_normal()
         rotated[term] = shrinks[term] * rotated[term] + doubt
-    for plain in range(smooth + 2):
+    for plain in range(smooth + slots):
         if plain < smooth:
             row, term, size = gram[(shapes + plain) * terms + shapes :], shapes + plain, 0.0
             for other in range(smooth):

@@ -27,6 +27,9 @@ class Priors(NamedTuple):
     peak_chance: float = 0.95
     """That a parabola or a bump is a sweet spot for the goal, and not a sour one."""
     second_shape_odds: float = 0.1
+    further_shape_odds: float = 0.8
+    """Of each one after that. Only many choices can have more, and where two stand apart so do
+    others: the count has a heavy tail."""
     roughness: Floats = np.array([0.07, 0.16, 0.35, 0.8, 2.0])
     """The sizes that a smooth departure may have. Next are their chances for a feature without a
     shape, for one with a shape, for a direction, and for separate levels without a shape."""
