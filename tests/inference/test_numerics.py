@@ -57,15 +57,35 @@ def test_bayes_factors_are_ratios_of_normal_densities():
     assert block == pytest.approx(with_all - log_density(0, 0.7**2 * eye))
 
 
+def silent_chain(table):
+    """On 30 answers, each a lower bound so low that any value passes it."""
+    rows = observe(table, make_features(table), table.study.outcomes["fun"])
+    silent = replace(rows.response, scores=np.full(30, -1e3), censored=np.ones(30, dtype=bool))
+    priors = PRIORS._replace(noise_sd=30.0, noise_rows=1e4)
+    return Chain.start(replace(rows, response=silent), priors)
+
+
+def test_the_number_of_choices_that_stand_apart_follows_its_prior():
+    rng, columns = (
+        np.random.default_rng(2),
+        {"level": np.arange(30) % 15, "fun": np.arange(30) ** 0.5},
+    )
+    chain = silent_chain(dataset(columns, parameters={"level": {"choices": list(range(15))}}))
+    counts = []
+    for _ in range(8000):
+        chain.advance(10, 0, rng)
+        counts.append(np.count_nonzero(chain.curves.shapes[0] >= 0))
+    odds = np.append(1, PRIORS.second_shape_odds * PRIORS.further_shape_odds ** np.arange(4))
+    shares = np.bincount(counts)[1:] / np.count_nonzero(counts)
+    assert shares == pytest.approx(odds / odds.sum(), abs=0.025)
+    assert np.mean(np.array(counts) > 0) == pytest.approx(1 / 3, abs=0.03)
+
+
 def test_with_answers_that_say_nothing_the_chain_draws_from_the_prior():
     rng = np.random.default_rng(2)
     columns = {name: rng.random(30) for name in [*"abcdefgh", "age", "fun"]}
     table = dataset(columns, parameters=dict.fromkeys("abcdefgh", UNIT), traits={"age": {}})
-    rows = observe(table, make_features(table), table.study.outcomes["fun"])
-    # Every answer is a lower bound so low that any value passes it.
-    silent = replace(rows.response, scores=np.full(30, -1e3), censored=np.ones(30, dtype=bool))
-    priors = PRIORS._replace(noise_sd=30.0, noise_rows=1e4)
-    chain, choices, shaped = Chain.start(replace(rows, response=silent), priors), [], []
+    chain, priors, choices, shaped = silent_chain(table), PRIORS, [], []
     for _ in range(4000):
         chain.advance(3, 30, rng)
         choices.append(chain.directions.choices[:-1].copy())
