@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import joblib
 
-from whyfun.errors import InputError
+from whyfun.errors import InputError, missing_extra
 from whyfun.files import replacing
 
 Answer = TypeVar("Answer")
@@ -134,9 +134,7 @@ def connected(scheduler: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError as error:
-        raise InputError(
-            'A scheduler needs Dask. Install whyfun with its "dask" extra, or run without one.'
-        ) from error
+        raise missing_extra("A scheduler", "dask") from error
     try:
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

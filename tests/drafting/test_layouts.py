@@ -350,3 +350,23 @@ def test_a_file_a_condition_may_have_columns_of_its_own(tmp_path):
     ]
     settings = Drafted(tmp_path, tables, []).results["recommendation"]["settings"]
     assert settings == {"condition": "trained"}
+
+
+def test_an_opinion_that_names_the_winner_or_its_side_is_a_comparison(tmp_path):
+    rng, levels = RNG(0), np.array(["cave", "city", "lake", "park", "mine"])
+    games = levels[np.array([rng.permutation(5)[:2] for _ in range(60)])]
+    second = rng.integers(2, size=60)
+    expected = np.where(second, SECOND, FIRST).tolist()
+    named = {"level_a": games[:, 0], "level_b": games[:, 1], "fun": games[np.arange(60), second]}
+    speeds = {"left_speed": rng.random(60).round(2), "right_speed": rng.random(60).round(2)}
+    sided = pl.DataFrame(speeds | {"fun": np.where(second, "right", "left")})
+    described = pl.DataFrame({"level": levels, "speed": [0.5, 0.7, 0.9, 1.1, 1.3]})
+    for tables in ([described, pl.DataFrame(named)], [sided]):
+        paths = [tmp_path / f"{len(tables)}-{n}.csv" for n in range(len(tables))]
+        for table, path in zip(tables, paths, strict=True):
+            table.write_csv(path)
+        assert Drafted(tmp_path, paths, []).data.outcomes["fun"].tolist() == expected
+
+    keys = {"parameters": {"speed": {}}, "outcomes": {"fun": {"compare": "2afc"}}}
+    by_hand = Study(pairs={"sides": ["left", "right"]}, **keys)
+    assert load_dataset(sided, by_hand).outcomes["fun"].tolist() == expected

@@ -188,3 +188,41 @@ def test_a_confirmation_that_has_just_begun_keeps_the_advice():
 def test_what_cannot_be_confirmed_is_refused(settings, reason):
     with pytest.raises(InputError, match=reason):
         Playtest(study_of(constraints=["speed + size < 2"])).confirm(settings)
+
+
+def test_a_confirmation_leads_the_report_only_while_it_is_the_latest():
+    study, rng = study_of(draw="balanced"), np.random.default_rng(0)
+    playtest = played(study, testers=3)
+
+    def confirmed(speed=None):
+        playtest.confirm({"speed": speed}) if speed else playtest.revise(study)
+        play(playtest, [0], rng)
+        found = playtest.analyze("quick").confirmation
+        return found and (found.settings["speed"], found.look.sessions)
+
+    seen = [confirmed(speed) for speed in (0.7, None, 0.6, 0.7)]
+    assert seen == [(0.7, 8), None, (0.6, 8), (0.7, 16)]
+
+
+def test_a_confirmation_is_over_once_its_game_is_the_current_one():
+    playtest = played(study_of(draw="balanced"))
+    playtest.confirm({"speed": 0.7})
+    play(playtest, range(12), np.random.default_rng(0))
+    assert playtest.analyze("quick").confirmation.verdict == "better"
+    playtest.revise(study_of({"speed": {"range": [0, 1], "current": 0.7}}, draw="balanced"))
+    result = playtest.analyze("quick")
+    assert result.confirmation is None and "Ship the advised game" not in str(result)
+
+
+def test_a_table_published_without_its_session_ids_gives_the_same_result():
+    playtest = played(study_of())
+    playtest.revise(study_of({"speed": {"range": [0.15, 0.9], "current": 0.2}}))
+    tables = playtest.table(), playtest.table().drop("session", "started")
+    whole, published = (analyze(table, playtest.study, "quick").to_json() for table in tables)
+    assert published == whole
+
+
+def test_too_few_answers_ask_for_more():
+    playtest = Playtest(study_of(planned_players=None))
+    playtest.start().finish({"fun": 4})
+    assert "Collect more answers" in str(playtest.analyze("quick"))

@@ -56,7 +56,8 @@ def init(
         say(f"  {section}: {', '.join(variables) or 'none'}")
     for sentence in draft.left_out():
         say(sentence)
-    coded = [p.header for p in draft.having("outcome") if "goal" in p.extra and p.scale is None]
+    aimed = (p for p in draft.having("outcome") if "goal" in p.extra and not p.compares)
+    coded = [profile.header for profile in aimed if profile.scale is None]
     if coded:
         say(
             f"The goals take a higher number to mean more of {', '.join(coded)}. If 1 stood for "

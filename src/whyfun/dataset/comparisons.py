@@ -21,12 +21,16 @@ from whyfun.tables.wording import counted
 MAX_DERIVED_PAIRS = 5_000_000
 
 
-def read_comparison(joined: Joined, column: Column, outcome: Variable) -> Reading:
+def read_comparison(
+    joined: Joined, column: Column, outcome: Variable, pairs: Pairs | None
+) -> Reading:
     """Answers that name a side or, where the pairs name their games, the game that won."""
     words = outcome.answers or tuple(WORDS.values())
     known: dict[Value, float] = {
         word: vote for word, vote in SPELLINGS.items() if vote >= BOTH or not outcome.answers
     }
+    if pairs and pairs.sides and not outcome.answers:
+        known |= dict(zip(pairs.sides, (FIRST, SECOND), strict=True))
     by_side = column.convert(listed(Answers(known | dict(zip(words, WORDS, strict=False)))))
     by_side = with_declared_gaps(by_side, column, outcome)
     expected = f"one of {listing(words)}"

@@ -22,7 +22,8 @@ def bookkeeping(joined: Joined, name: str) -> Column | None:
     def find(own: str) -> Column | None:
         return joined.main.column((f"whyfun_{own}", own), joined.links[0].rows)
 
-    stored = all(map(find, ("study_version", "session", "status")))
+    # The ids of sessions are secrets, which are dropped before a table is published.
+    stored = find("study_version") and find("status") and (find("session") or find("batch"))
     return find(name) if stored else joined.main.column((f"whyfun_{name}",), joined.links[0].rows)
 
 

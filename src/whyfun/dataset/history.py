@@ -66,7 +66,7 @@ def read_history(joined: Joined, study: Study) -> History | None:
         redraws=_read_redraws(joined, study),
         arms=np.column_stack(list(map(_read_arms, arms))) if len(arms) == len(suffixes) else None,
         plans=each_game(look_up(plan.text(), lambda c: _number(c) or np.nan)) if plan else None,
-        served=bool(batch and bookkeeping(joined, "session") and not batch.text().has_nulls()),
+        served=bool(batch and bookkeeping(joined, "status") and not batch.text().has_nulls()),
     )
 
 

@@ -103,7 +103,7 @@ class VariableReader:
     def _read(self, variable: Variable, names: Names, game: int | None) -> list[Reading]:
         def read(column: Column) -> Reading:
             if variable.compare:
-                return read_comparison(self.joined, column, variable)
+                return read_comparison(self.joined, column, variable, self.study.pairs)
             mean = variable.items and names == variable.headers
             return read_column(
                 column, variable.model_copy(update={"integer": False}) if mean else variable

@@ -145,7 +145,7 @@ def as_comparison(profile: Profile, games: list[Profile]) -> dict[str, Any] | No
     known = sum(n for answer, n in profile.answers.items() if fold(answer) in _SIDE_WORDS | _SKIPS)
     if 10 * known >= 9 * profile.answers.total():
         return keys
-    if not says.ANSWER(profile.names):
+    if not (says.ANSWER(profile.names) or says.opinion(profile.names)):
         return None
     if names_winner(profile, games):
         return keys

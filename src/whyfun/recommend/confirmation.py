@@ -13,7 +13,7 @@ from whyfun.work import Work
 
 
 def confirm(dataset: Dataset, seed: int, final: bool) -> Confirmation | None:
-    """None unless the table's latest batch is a confirmation.
+    """None unless the table's latest batch is a confirmation against today's current game.
 
     It is judged by its own rows alone: those that chose the game would flatter it.
     """
@@ -25,7 +25,11 @@ def confirm(dataset: Dataset, seed: int, final: bool) -> Confirmation | None:
     advised = dataset.settings[rows][history.arms[rows] == 1]
     if not len(advised) or np.isnan(advised[0]).any():
         return None
-    parameters = dataset.rules.parameters
+    rules, parameters = dataset.rules, dataset.rules.parameters
+    current = np.array([np.nan if p.current is None else p.encode(p.current) for p in parameters])
+    before = dataset.settings[rows][history.arms[rows] == 0]
+    if not np.allclose(rules.settle(before), rules.settle(current), rtol=1e-6, atol=0):
+        return None
     settings = {p.name: p.decode(code) for p, code in zip(parameters, advised[0], strict=True)}
 
     goals = {name: o for name, o in dataset.study.outcomes.items() if o.goal is not None}

@@ -106,7 +106,7 @@ class Briefing:
         caveats = []
         carded = {card.driver.finding.feature for card in self.reasons.advice}
         changes = [key for key, setting in self._settings.items() if setting.change]
-        if changes and self._analysis.recommendation.played_variant:
+        if changes and self._analysis.recommendation.played_variant and len(self._settings) > 1:
             game = [
                 f"{name(self._variables[key])} = {quoted(self._variables[key], setting.value)}"
                 for key, setting in self._settings.items()
@@ -202,6 +202,8 @@ class Briefing:
             return self._further[0]
         if not (self._goals and self._settings):
             return "For advice, the study needs a parameter, and an outcome with a goal."
+        if all(analysis.findings.outcomes[goal].reason for goal in self._goals):
+            return "Collect more answers: these could not be tested."
         return "Keep the game as it is. For a next playtest, try other settings or wider ranges."
 
     @property

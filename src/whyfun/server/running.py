@@ -1,6 +1,7 @@
 """Listen on a port and serve until stopped."""
 
 import gc
+import re
 import signal
 import socket
 import sys
@@ -54,8 +55,11 @@ def run(
     without the routes that were added to this one.
     """
     playtest: Playtest = app.state.playtest
-    if public_url and not public_url.startswith(("http://", "https://")):
-        raise InputError(f"The public address {public_url!r} must begin with https:// or http://.")
+    if public_url and not re.fullmatch(r"https?://[^/?#]+/?", public_url):
+        raise InputError(
+            f"The public address {public_url!r} must begin with https:// or http://, and end with "
+            "the host: whyfun cannot be served under a path."
+        )
     with _listen(host, port) as listener:
         port = listener.getsockname()[1]
         base = _origin({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)

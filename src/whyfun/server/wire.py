@@ -69,7 +69,7 @@ _Played = Annotated[Played, WithJsonSchema(TypeAdapter(Played).json_schema())]
 
 
 class FinishBody(Body):
-    answers: Values
+    answers: Values = {}
     telemetry: Annotated[list[Values], Field(max_length=2)] | None = None
     completed: bool = True
     partial: bool = Field(False, description="Keep these values, and leave the session open.")
@@ -172,6 +172,8 @@ def explain(problem: Any) -> str:
     place = [str(part)[:50] for part in problem["loc"]]
     if "bool" in place[-1:]:
         return f"{'.'.join(place[:-1])} must be a finite number, a short text or a list of texts."
+    if problem["type"] == "string_pattern_mismatch":
+        return f"{place[-1]} must have at most 200 characters, and no control character."
     return f"{'.'.join(place) or 'The body'}: {problem['msg']}."
 
 

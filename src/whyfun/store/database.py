@@ -9,7 +9,7 @@ from typing import Any, Self
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 
-from whyfun.errors import InputError
+from whyfun.errors import InputError, missing_extra
 from whyfun.store import schema
 from whyfun.store.clock import Clock
 from whyfun.study import Study
@@ -211,7 +211,7 @@ def _engine(url: sa.URL) -> sa.Engine:
             hide_parameters=True,
         )
     except ImportError as error:
-        raise InputError('PostgreSQL needs its driver: pip install "whyfun[postgres]".') from error
+        raise missing_extra("PostgreSQL", "postgres") from error
 
     def make_durable(connection: Any, _: object) -> None:
         # `fullfsync` is what reaches the disk on macOS; `secure_delete` wipes deleted players.

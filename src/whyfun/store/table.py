@@ -161,17 +161,13 @@ class _Table:
 
     def add_draws(self) -> None:
         """What each draw depended on, so that a test can make it again."""
-        numbers: dict[tuple[int, int], int] = {}
-        batches = [
-            numbers.setdefault((s.version, s.batch), len(numbers) + 1) for s in self.sessions
-        ]
         plans = {
             version: then.planned_players
             and then.planned_players * (then.rounds or self.study.round_count)
             for version, then in self.studies.items()
         }
         columns: dict[str, list[Any]] = {
-            "batch": batches,
+            "batch": _number_batches(self.sessions),
             "planned_sessions": [plans[s.version] for s in self.sessions],
         }
         for game, suffix in enumerate(SUFFIXES if self.study.pairwise else ("",)):
@@ -231,6 +227,23 @@ class _Table:
                 if column[row] is None:
                     column[row] = known.get(player)
                 known[player] = column[row]
+
+
+def _number_batches(sessions: list[Session]) -> list[int]:
+    """From 1, so that a confirmation has the last number only while it is what is being played.
+
+    One that is taken up again moves to the end, and draws that go on after one are a new batch.
+    """
+    keys, confirming = [], 0
+    order: dict[tuple[int, int, int], None] = {}
+    for session in sessions:
+        keys.append(key := (session.version, session.batch, 0 if session.arms else confirming))
+        if session.arms:
+            confirming += 1
+            order.pop(key, None)
+        order[key] = None
+    numbers = {key: number for number, key in enumerate(order, 1)}
+    return [numbers[key] for key in keys]
 
 
 def _stored(session: Session, variable: Variable, game: int) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from whyfun.arrays import Ints
-from whyfun.errors import InputError
+from whyfun.errors import InputError, missing_extra
 from whyfun.tables.limits import MAX_ROWS, check_shape
 from whyfun.tables.numbers import cell_text
 from whyfun.tables.table import Hints, Names, Table, without_blank_rows
@@ -58,7 +58,7 @@ def read_spss(path: Path, hints: Hints) -> Table:
     try:
         import pyreadstat
     except ImportError as error:
-        raise InputError(f'{path.name} is an SPSS file, which needs "whyfun[spss]".') from error
+        raise missing_extra(f"{path.name} is an SPSS file, which", "spss") from error
     try:
         values, about = pyreadstat.read_sav(str(path), output_format="dict", row_limit=MAX_ROWS + 1)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
