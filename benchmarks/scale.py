@@ -104,9 +104,9 @@ def main() -> None:
     shapes = SHAPES + LARGE * wants_full(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        print_table("Commands", ["Command", "Time", "Compiling, once"], other_commands(folder))
         for demo in ("heartbot", "bugsmasher"):
             command("demo", demo, "--out", folder)  # Fills the usual cache of compiled kernels.
+        print_table("Commands", ["Command", "Time", "Compiling, once"], other_commands(folder))
         header = ["Rows × features × outcomes", "Python, quick, warm", "Command, quick"]
         header += ["Command, default", "Two cores over one", "Report"]
         print_table("Whole analyses", header, analyses(folder, shapes))

@@ -111,7 +111,7 @@ def trial(
     """Plant a slope on each outcome, and give whether the analysis names it, and its z-score."""
     size = correlation / np.sqrt(1 - correlation**2)
     rounds = {"rounds": sessions} if sessions and not study.pairwise else {}
-    study = study.model_copy(update={"planned_players": players, **rounds})
+    study = study.model_copy(update={"planned_players": players, "randomized": True, **rounds})
     world = World(study, tuple(Planted(o, feature, size) for o, feature in planted.items()))
     seed = int(rng.integers(2**31))
     dataset = simulate(world, players, seed, sessions=sessions, refit_growth=REFIT_GROWTH).dataset()
