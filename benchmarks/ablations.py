@@ -12,7 +12,7 @@ from benchmarks.advice import Trial, judge, summarise
 from benchmarks.findings import playtests
 from benchmarks.game_families import FAMILIES
 from benchmarks.game_worlds import draw_world
-from benchmarks.measure import print_table, wants_full
+from benchmarks.measure import percent, print_table, wants_full
 from benchmarks.playtests import judge as judge_playtest
 from whyfun import refit  # noqa: F401  Loaded now, so that its thresholds can be changed.
 from whyfun.dataset import load_dataset
@@ -142,7 +142,7 @@ def advice_rows(changes: dict, worlds: list[list[Trial]]) -> Iterator[list[str]]
     for place, name in enumerate(changes):
         found = summarise([trials[place] for trials in worlds])
         rates = (found.advised, found.harm, found.gain_coverage)
-        yield [name, *beside_first(regrets, place), *(f"{rate:.0%}" for rate in rates)]
+        yield [name, *beside_first(regrets, place), *map(percent, rates)]
 
 
 def name_drivers(values: dict, count: int) -> list[str]:

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from benchmarks.game_families import FAMILIES, noise
 from benchmarks.game_worlds import draw_world
 from benchmarks.held_out_families import HELD_OUT
-from benchmarks.measure import duration, print_table, wants_full
+from benchmarks.measure import duration, percent, print_table, wants_full
 from whyfun.dataset import load_dataset
 from whyfun.findings import find
 from whyfun.findings.results import Interval
@@ -148,7 +148,7 @@ def by_design(results: Results) -> Iterator[list[str]]:
             " / ".join(f"{peer.regret:.3f}" for peer in peers),
             f"{ours.regret / min(peer.regret for peer in peers):.2f}" if peers else "",
             f"{ours.advised:.0%}",
-            f"{ours.harm:.1%}",
+            percent(ours.harm, 1),
             " / ".join(f"{peer.harm:.0%}" for peer in peers),
             duration(ours.seconds),
             " / ".join(duration(peer.seconds) for peer in peers),
@@ -162,7 +162,7 @@ def by_family(results: Results) -> Iterator[list[str]]:
         yield [
             family or "All",
             f"{ours.regret:.3f}",
-            *(f"{share:.1%}" for share in shares),
+            *(percent(share, 1) for share in shares),
             f"{ours.least_gain:.2f}",
         ]
 

@@ -1,8 +1,11 @@
 """Timing and tables, shared by the benchmarks."""
 
 import argparse
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
+
+from threadpoolctl import threadpool_limits
 
 
 def wants_full(description: str | None) -> bool:
@@ -17,10 +20,12 @@ def best_time(
 ) -> float:
     """The fewest seconds that `run` takes: of CPU, unless `clock` is `time.perf_counter`."""
     seconds = []
-    for _ in range(repeats):
-        start = clock()
-        run()
-        seconds.append(clock() - start)
+    # As in an analysis. BLAS's idle threads spin, which would count as CPU time.
+    with threadpool_limits(1):
+        for _ in range(repeats):
+            start = clock()
+            run()
+            seconds.append(clock() - start)
     return min(seconds)
 
 
@@ -30,6 +35,11 @@ def duration(seconds: float) -> str:
         if seconds < 999.5 * size:
             return f"{seconds / size:.3g} {unit}"
     return f"{seconds:.3g} s" if seconds < 999.5 else f"{seconds:,.0f} s"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """Blank for a share of nothing."""
+    return "" if math.isnan(share) else f"{share:.{decimals}%}"
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -11,7 +11,7 @@ from benchmarks.advice import Trial, summarise
 from benchmarks.game_families import FAMILIES
 from benchmarks.game_worlds import SETTINGS, Panel, draw_world
 from benchmarks.held_out_families import HELD_OUT
-from benchmarks.measure import duration, print_table, wants_full
+from benchmarks.measure import duration, percent, print_table, wants_full
 from benchmarks.worlds import PARAMETERS, TRAITS, draw_features, make_study, make_world
 from whyfun import Playtest
 from whyfun.dataset import Dataset
@@ -69,8 +69,7 @@ def regret_rows(families: dict[str, Callable], count: int, peers: bool) -> Itera
 
 def regret_row(answers: str, name: str, trials: list[Trial]) -> list[str]:
     found, error = summarise(trials), np.std([t.regret for t in trials]) / len(trials) ** 0.5
-    covered = "" if np.isnan(found.gain_coverage) else f"{found.gain_coverage:.0%}"
-    shares = [f"{found.advised:.0%}", f"{found.harm:.1%}", covered]
+    shares = [percent(found.advised), percent(found.harm, 1), percent(found.gain_coverage)]
     return [answers, name, f"{found.regret:.3f} ± {error:.3f}", *shares, duration(found.seconds)]
 
 

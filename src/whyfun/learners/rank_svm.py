@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dpstrf
+from scipy.linalg.lapack import dposv, dpstrf
 
 from whyfun.arrays import Floats
 from whyfun.errors import InputError
@@ -113,8 +113,10 @@ def minimise_squared_hinge(design: Floats, targets: Floats, C: float) -> Floats:
     for _ in range(100):
         # The loss is a plain sum of squares over the rows that lie inside the margin.
         wins, losses = targets * (leads < 1), (1 - targets) * (leads > -1)
-        inside = design * np.sqrt(wins + losses)[:, None]
-        step = np.linalg.solve(inside.T @ inside + ridge, (wins - losses) @ design) - weights
+        rows = np.flatnonzero(wins + losses)
+        inside = design.take(rows, axis=0)
+        inside *= np.sqrt(wins + losses)[rows, None]
+        step = dposv(inside.T @ inside + ridge, (wins - losses) @ design)[1] - weights
         shift, size = design @ step, 1.0
         while (value := objective(weights + size * step, leads + size * shift)) > lowest:
             size /= 2
