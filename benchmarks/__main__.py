@@ -14,6 +14,7 @@ BENCHMARKS = [
     "null_playtests",
     "ablations",
     "findings",
+    "plan",
     "forest",
     "thesis",
     "thesis_noise",
