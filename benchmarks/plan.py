@@ -23,6 +23,11 @@ STUDIES = {
         parameters={name: {"range": [0, 1], "current": 0.4} for name in "abc"},
         outcomes={"fun": {"levels": list(range(1, 8)), "goal": "max"}},
     ),
+    "Twelve choices": Study(
+        randomized=True,
+        parameters={"level": {"choices": list("abcdefghijkl")}},
+        outcomes={"fun": {"levels": list(range(1, 6)), "goal": "max"}},
+    ),
 }
 
 

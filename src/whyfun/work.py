@@ -96,7 +96,9 @@ class Work:
     def _run(self, calls: Sequence[Callable[[], Any]]) -> Any:
         if self.cluster:
             return _on_cluster(self.cluster, calls)
-        return _on_threads(min(joblib.effective_n_jobs(self.jobs or -1), len(calls)), calls)
+        jobs = self.jobs or -1
+        threads = jobs if jobs > 0 else joblib.cpu_count() + 1 + jobs
+        return _on_threads(min(threads, len(calls)), calls)
 
 
 def _on_threads(threads: int, calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:

@@ -208,6 +208,8 @@ def test_a_confirmation_is_over_once_its_game_is_the_current_one():
     playtest = played(study_of(draw="balanced"))
     playtest.confirm({"speed": 0.7})
     play(playtest, range(12), np.random.default_rng(0))
+    playtest.revise(playtest.study)
+    playtest.start("passer-by").finish(completed=False)
     assert playtest.analyze("quick").confirmation.verdict == "better"
     playtest.revise(study_of({"speed": {"range": [0, 1], "current": 0.7}}, draw="balanced"))
     result = playtest.analyze("quick")
@@ -225,4 +227,4 @@ def test_a_table_published_without_its_session_ids_gives_the_same_result():
 def test_too_few_answers_ask_for_more():
     playtest = Playtest(study_of(planned_players=None))
     playtest.start().finish({"fun": 4})
-    assert "Collect more answers" in str(playtest.analyze("quick"))
+    assert "Get answers that can be tested. Too few" in str(playtest.analyze("quick"))

@@ -7,10 +7,13 @@ import pytest
 from tests.store.databases import PAIRS, RATINGS
 from whyfun import InputError
 from whyfun.dataset import load_dataset
+from whyfun.design import draw_sessions
 from whyfun.store import upkeep
 from whyfun.store.lookup import unasked_traits
+from whyfun.store.sheet import blank_sheet
 from whyfun.store.upkeep import exclude_sessions, forget_player
 from whyfun.store.writes import AddEvents, Finish
+from whyfun.study import Study
 from whyfun.study.votes import FIRST, NEITHER, SECOND
 from whyfun.tables import write_table
 
@@ -245,3 +248,10 @@ def test_a_filter_that_is_added_later_says_nothing_of_earlier_sessions(playtest)
     playtest.serve(RATINGS, where={"build": "1.3"})
     playtest.play(fun=2)
     assert playtest.column("build") == [None, "1.3"]
+
+
+def test_a_filled_sheet_keeps_its_testers_and_their_order():
+    study = Study(parameters={"speed": {"range": [0, 1]}}, outcomes={"fun": {}})
+    sheet = blank_sheet(study, draw_sessions(study, 4, np.random.default_rng(0), 3))
+    data = load_dataset(sheet.with_columns(fun=np.arange(12)), study)
+    assert (data.player_count, data.order.tolist()) == (4, [1, 2, 3] * 4)

@@ -48,7 +48,8 @@ def plan(
         "An effect is small, medium or large if it explains 1%, 9% or 25% of how players feel. "
         f"The figures come from {found.studies} simulated playtests with the study's own draw, "
         "in which each outcome has one steady slope and everybody answers. A sweet spot or a "
-        "difference between player types needs more testers; several effects at once need fewer."
+        "difference between player types needs more testers, and so does a setting that seldom "
+        "applies; several effects at once need fewer."
     )
     paragraph(
         "Put your number in the study file as planned_players. More rounds can stand in for more "

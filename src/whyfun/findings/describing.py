@@ -81,7 +81,7 @@ def _largest_effect(tests: Tests, number: int, effect: Effect) -> float:
     axis = tests.rows.axes[number]
     deviations = np.sqrt(tests.table.counts[number] * axis.shares @ axis.shapes[:-1] ** 2)
     error = np.max(np.ptp(axis.shapes, axis=0) / (deviations + 1e-9))
-    reach = error * (tests.conditional[number].strength + ndtri(0.95))
+    reach = error * (np.abs(tests.conditional[number].by_shape).max() + ndtri(0.95))
     return float(max(-effect.standardized.low, effect.standardized.high, reach))
 
 

@@ -22,7 +22,7 @@ from whyfun.findings.thresholds import OMNIBUS_LEVEL
 from whyfun.findings.uneven import find_uneven_splits
 from whyfun.findings.verdicts import Decision, decide
 from whyfun.findings.waves import compare_waves
-from whyfun.inference import Features, Posterior, make_features, observe
+from whyfun.inference import Axis, Features, Posterior, make_features, observe
 from whyfun.inference.priors import PRIORS
 from whyfun.study import Variable
 from whyfun.study.spelling import listing, quoted
@@ -120,7 +120,7 @@ def find_drivers(dataset: Dataset, seed: int, effort: float) -> dict[str, set[st
 def try_suspects(
     dataset: Dataset, suspects: dict[str, str], seed: int, effort: float
 ) -> dict[str, tuple[bool, float]]:
-    """For one feature of each outcome: whether it is a driver, and its average effect's z-score.
+    """For one feature of each outcome: whether it is a driver, and the z-score of its slope.
 
     The bar is that of a whole report, in which no other feature shows anything.
     """
@@ -130,8 +130,22 @@ def try_suspects(
     for name, (tests, decisions) in tested.items():
         for axis, evidence in tests.conditional.items():
             if tests.rows.axes[axis].name == suspects[name]:
-                tried[name] = decisions[axis].driver, evidence.strength
+                tried[name] = (
+                    decisions[axis].driver,
+                    _slope(tests.rows.axes[axis], evidence.by_shape),
+                )
     return tried
+
+
+def _slope(axis: Axis, by_shape: Floats) -> float:
+    """The size of the z-score of a trend in an axis's codes. Choices have no such shape."""
+    if not axis.unordered or len(by_shape) == 1:
+        return abs(float(by_shape[0]))
+    choices = axis.shapes[:-1].argmax(axis=0)
+    shares, codes = axis.shares[choices], axis.grid[choices] - axis.grid @ axis.shares
+    return abs(
+        float(codes * np.sqrt(shares * (1 - shares)) @ by_shape / np.sqrt(shares @ codes**2))
+    )
 
 
 def _test_outcomes(

@@ -40,8 +40,8 @@ class Evidence:
     """A bound on p for the feature's average effect alone."""
     partner_p: dict[int, float]
     """For each axis that it may interact with; already allowing for how many there are."""
-    strength: float
-    """The largest z-score of its average effect."""
+    by_shape: Floats
+    """(shapes,) The z-scores of its average effect."""
 
 
 def score_test(
@@ -60,7 +60,7 @@ def score_test(
     partner_p: dict[int, float] = {}
     for partner, bound in zip(table.rows.owners[test.partners].tolist(), bounds, strict=True):
         partner_p[partner] = min(partner_p.get(partner, 1.0), float(bound))
-    return Evidence(p, main_p, partner_p, float(weakest[: len(prior)].max()))
+    return Evidence(p, main_p, partner_p, (np.sign(all_scores[0].observed) * weakest)[: len(prior)])
 
 
 class _ScoreTest:

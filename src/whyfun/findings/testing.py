@@ -77,7 +77,7 @@ def run_tests(
     for group in groups:
         if suspect and all(axes[axis].name != suspect for axis in group):
             for cleared in (tests.conditional, tests.marginal):
-                cleared |= dict.fromkeys(group, Evidence(1.0, 1.0, {}, 0.0))
+                cleared |= dict.fromkeys(group, Evidence(1.0, 1.0, {}, np.zeros(1)))
             continue
         full = tests.posterior_of(group[0])
         own: list[Test] = [(a, (a,), [mate for mate in group if mate != a]) for a in group]

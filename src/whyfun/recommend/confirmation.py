@@ -13,15 +13,17 @@ from whyfun.work import Work
 
 
 def confirm(dataset: Dataset, seed: int, final: bool) -> Confirmation | None:
-    """None unless the table's latest batch is a confirmation against today's current game.
+    """None unless the latest batch with answers confirms a game against today's current one.
 
     It is judged by its own rows alone: those that chose the game would flatter it.
     """
     history = dataset.history
     if history is None or history.arms is None:
         return None
-    latest = (history.batches == history.batches.max()).all(axis=1)
-    rows = np.flatnonzero(latest & ~np.isnan(history.arms).any(axis=1))
+    confirming = ~np.isnan(history.arms).any(axis=1)
+    # Somebody who only opens the link afterwards does not end it.
+    latest = history.batches[confirming | dataset.responded].max(initial=0)
+    rows = np.flatnonzero(confirming & (history.batches == latest).all(axis=1))
     advised = dataset.settings[rows][history.arms[rows] == 1]
     if not len(advised) or np.isnan(advised[0]).any():
         return None

@@ -202,8 +202,8 @@ class Briefing:
             return self._further[0]
         if not (self._goals and self._settings):
             return "For advice, the study needs a parameter, and an outcome with a goal."
-        if all(analysis.findings.outcomes[goal].reason for goal in self._goals):
-            return "Collect more answers: these could not be tested."
+        if all(obstacles := [analysis.findings.outcomes[goal].reason for goal in self._goals]):
+            return f"Get answers that can be tested. {obstacles[0]}"
         return "Keep the game as it is. For a next playtest, try other settings or wider ranges."
 
     @property

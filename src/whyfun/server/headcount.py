@@ -45,7 +45,8 @@ class Headcount:
             )
             if arm not in table.columns:
                 return 0, 0
-            table = table.filter(table[arm].is_not_null() & (table[batch] == table[batch].max()))
+            table = table.drop_nulls(arm)
+            table = table.filter(table[batch] == table[batch].max())
         try:
             return load_dataset(table, study).progress
         except InputError:

@@ -11,11 +11,11 @@ def blank_sheet(study: Study, draws: Draws) -> pl.DataFrame:
     """A row for each session, with its settings, under the headers that `load_dataset` reads."""
     study, players = as_collected(study), pl.Series(draws.players + 1)
     returning = draws.order.max() > 1
-    # The loader knows this header, and so keeps a tester's rows together without being told.
+    # The loader knows these headers, and so keeps a tester's rows together and in order.
     unnamed = "whyfun_player" if returning else bookkeeping(study, "player")
     columns = {study.player or unnamed: players}
     if study.order or returning:
-        columns[study.order or bookkeeping(study, "round")] = pl.Series(draws.order)
+        columns[study.order or "whyfun_round"] = pl.Series(draws.order)
     if study.wave:
         columns[study.wave] = pl.repeat(None, len(players), dtype=pl.String, eager=True)
     for name, value in tags(study).items():
