@@ -73,7 +73,7 @@ def plan(
     """Simulate playtests of many sizes, and fit each outcome's curve to the effects found."""
     study, work = Study.load(study), work or Work()
     features = _testable(World(study))
-    studies = studies or max(18, 36 // len(study.outcomes))
+    studies = studies or max(18, 60 // len(study.outcomes))
     rng, rounds = np.random.default_rng(seed), sessions or study.rounds or 1
     most_players = max(MOST_ROWS // rounds, LEAST_PLAYERS)
 
