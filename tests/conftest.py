@@ -1,9 +1,15 @@
+import gc
 import os
 import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# The workers already fill the cores, and BLAS's idle threads would spin beside them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# As in the command: Numba's many lasting objects make each collection slow.
+gc.set_threshold(100_000)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")

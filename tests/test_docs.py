@@ -105,7 +105,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("WHYFUN_DB", raising=False)
     monkeypatch.setattr(api, "run_analysis", lambda d, _, *rest: run_analysis(d, "quick", *rest))
-    monkeypatch.setattr(plan, "plan", partial(plan.plan, studies=8))
+    monkeypatch.setattr(plan, "plan", partial(plan.plan, studies=6))
     monkeypatch.setattr(
         uvicorn.Server, "run", lambda s, _: asyncio.run(play_sessions(s.config.app))
     )

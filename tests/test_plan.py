@@ -28,15 +28,14 @@ def study(tmp_path):
 
 
 def test_the_planned_number_of_testers_finds_the_effect_about_as_often_as_promised(study):
-    planned = plan(study)
+    # More playtests than usual, so that this judges the method and not one seed's luck.
+    planned = plan(study, studies=180)
     small, medium, large = (planned.players("fun", size, 0.6) for size in SIZES.values())
     assert small > medium > large
-    world = World(whyfun.Study.load(study), (Planted("fun", "x", 0.3 / np.sqrt(1 - 0.3**2)),))
-    found = []
-    for seed in range(100):
-        result = whyfun.analyze(simulate(world, medium, seed).frame(), study, "quick", jobs=1)
-        findings = result.findings.outcomes["fun"].findings
-        found.append(any(f.feature == "x" and f.verdict == "driver" for f in findings))
+    study = whyfun.Study.load(study).model_copy(update={"planned_players": medium})
+    world = World(study, (Planted("fun", "x", 0.3 / np.sqrt(1 - 0.3**2)),))
+    datasets = (simulate(world, medium, seed).dataset() for seed in range(200))
+    found = ["x" in find_drivers(dataset, 0, 0.1)["fun"] for dataset in datasets]
     assert np.mean(found) == pytest.approx(0.6, abs=0.13)
 
 

@@ -1,5 +1,6 @@
 """Tests stay valid under every design. `benchmarks.null_playtests` measures the rates closely."""
 
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.null_playtests import DRAWS, ever
+from tests.rates import is_near_or_below
 from whyfun import Study, analyze
 from whyfun.dataset import load_dataset
 from whyfun.design import draw_sessions
@@ -29,8 +31,8 @@ def assert_uniform(p):
 
 
 def test_useless_playtests_seldom_ever_raise_an_alarm():
-    found = [ever(DRAWS[seed % 3], seed, planned=seed % 5 > 0) for seed in range(24)]
-    assert sum(found) <= 5
+    found = (ever(DRAWS[seed % 3], seed, planned=seed % 5 > 0) for seed in count())
+    assert is_near_or_below(found, 0.1, bad=0.35)
 
 
 def test_a_better_build_does_not_pass_for_a_widened_setting():
