@@ -59,8 +59,8 @@ class Plan:
 
     def _score(self, outcome: str, correlation: float) -> tuple[float, float]:
         """The z-score's mean for each √player, and its deviation."""
-        first, second = np.exp(-np.array(self.shrinkage) * correlation**2)
-        return self.steepness[outcome] * correlation * first, self.spread * second
+        of_mean, of_spread = np.exp(-np.array(self.shrinkage) * correlation**2)
+        return self.steepness[outcome] * correlation * of_mean, self.spread * of_spread
 
 
 def plan(

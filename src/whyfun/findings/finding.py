@@ -130,10 +130,8 @@ def try_suspects(
     for name, (tests, decisions) in tested.items():
         for axis, evidence in tests.conditional.items():
             if tests.rows.axes[axis].name == suspects[name]:
-                tried[name] = (
-                    decisions[axis].driver,
-                    _slope(tests.rows.axes[axis], evidence.by_shape),
-                )
+                slope = _slope(tests.rows.axes[axis], evidence.by_shape)
+                tried[name] = decisions[axis].driver, slope
     return tried
 
 
@@ -143,9 +141,8 @@ def _slope(axis: Axis, by_shape: Floats) -> float:
         return abs(float(by_shape[0]))
     choices = axis.shapes[:-1].argmax(axis=0)
     shares, codes = axis.shares[choices], axis.grid[choices] - axis.grid @ axis.shares
-    return abs(
-        float(codes * np.sqrt(shares * (1 - shares)) @ by_shape / np.sqrt(shares @ codes**2))
-    )
+    weights = codes * np.sqrt(shares * (1 - shares) / (shares @ codes**2))
+    return abs(float(weights @ by_shape))
 
 
 def _test_outcomes(

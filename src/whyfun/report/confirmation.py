@@ -54,10 +54,8 @@ class ConfirmationBriefing(Briefing):
             for key, value in self._confirmation.settings.items()
             if value != (parameter := self._variables[key]).current
         ]
-        game, look = (
-            series(changes, most=15) if changes else "the current settings",
-            self._confirmation.look,
-        )
+        game = series(changes, most=15) if changes else "the current settings"
+        look = self._confirmation.look
         return [
             f"The advised game has {game}. The verdict rests on the confirmation alone: "
             f"{counted(look.sessions, 'round')} by {counted(look.players, 'player')}."
