@@ -75,7 +75,7 @@ class Dataset:
 
     @property
     def player_count(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.players)))
+        return count_distinct(self.players)
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -115,7 +115,7 @@ class Dataset:
     def progress(self) -> tuple[int, int]:
         """How many players have answered something, and in how many sessions."""
         answered = self.responded
-        sessions = answered.sum() if self.sessions is None else len(np.unique(self.sessions))
+        sessions = answered.sum() if self.sessions is None else count_distinct(self.sessions)
         return count_distinct(self.players[answered]), int(sessions)
 
     def with_role(self, *roles: Role) -> list[int]:

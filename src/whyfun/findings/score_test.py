@@ -125,6 +125,7 @@ class _ScoreTest:
             sizes = sizes * np.sqrt(left)
         return replace(scores, observed=np.sign(scores.observed) * sizes)
 
+    @cached_property
     def _held_games(self) -> list[Floats | Singles]:
         """Each (games, rows) held contrast, and stand-ins for their gaps."""
         stand_ins = self.table.stand_ins(self.number, self.held)
@@ -133,7 +134,7 @@ class _ScoreTest:
     @cached_property
     def _fixed(self) -> tuple[Floats, Floats]:
         """(columns, rows) All that is held fixed, and the inverse of its weighed Gram matrix."""
-        controls, held = self.rows.controls, self._held_games()
+        controls, held = self.rows.controls, self._held_games
         fixed = np.empty((len(controls) + len(held), len(self.rows)))
         fixed[: len(controls)] = controls
         for column, games in enumerate(held, len(controls)):
@@ -198,7 +199,8 @@ class _ScoreTest:
         if self._surprises is not None:
             combined = np.einsum("gr,grs->rs", self.rows.signs, self._surprises)
             return np.asarray(inverse @ (weighed @ combined))
-        by_place = np.vstack([self._by_place(None, column) for column in weighed])
+        one_unit = np.zeros(1, dtype=np.int64)
+        by_place = np.vstack([self._by_place(one_unit, column) for column in weighed])
         return inverse @ by_place @ self.axis.shapes
 
     def _least_variances(self, weights: Floats) -> Floats:
@@ -212,11 +214,11 @@ class _ScoreTest:
         shares[: len(left)] = LEAST_SHAPE_SHARE * left.clip(0)
         return np.asarray(squares * shares * np.mean(self._residuals**2))
 
-    def _by_place(self, units: Ints | None, weights: Floats) -> Floats:
-        """(units, places) The signed weights of the games, summed; without units, as one."""
+    def _by_place(self, units: Ints, weights: Floats) -> Floats:
+        """(units, places) The signed weights of the games, summed."""
         count, places = len(self.axis.shapes), self.rows.places[self.number]
-        cells, rows = (places, 1) if units is None else (units * count + places, units.max() + 1)
-        sums = np.bincount(cells.ravel(), (weights * self.rows.signs).ravel(), rows * count)
+        cells, signed = units * count + places, weights * self.rows.signs
+        sums = np.bincount(cells.ravel(), signed.ravel(), (units.max() + 1) * count)
         return np.asarray(sums, dtype=float).reshape(-1, count)
 
     def _totals(self, units: Ints) -> Floats:
@@ -261,7 +263,7 @@ class _ScoreTest:
         # Players' levels are already weighed down in the residuals, and variants' quirks are not.
         residuals /= root * (growth[:, None] if redrawing.of_variants else 1)
 
-        held = by_unit @ np.reshape(self._held_games(), (-1, units.size)).T.astype(float)
+        held = by_unit @ np.reshape(self._held_games, (-1, units.size)).T.astype(float)
         held /= sizes[:, None]
         basis, strengths, _ = np.linalg.svd(np.hstack([root, held * root]), full_matrices=False)
         basis = basis[:, strengths > 1e-6 * strengths[0]]

@@ -214,7 +214,7 @@ class Briefing:
     def _dropouts(self) -> list[str]:
         return list(self.losses.values())[:MOST_LINES]
 
-    @property
+    @cached_property
     def _further(self) -> list[str]:
         """More rounds or another wave, whichever there is reason for."""
         analysis, steps = self._analysis, []

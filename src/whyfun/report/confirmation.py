@@ -1,5 +1,7 @@
 """The first screen of a confirmation, which has one thing to say."""
 
+from functools import cached_property
+
 from whyfun.analysis import Analysis
 from whyfun.recommend.results import Confirmation
 from whyfun.report.briefing import Briefing
@@ -69,7 +71,7 @@ class ConfirmationBriefing(Briefing):
     def ruled_out(self) -> list[str]:
         return []
 
-    @property
+    @cached_property
     def _further(self) -> list[str]:
         return []
 

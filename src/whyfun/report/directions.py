@@ -49,7 +49,7 @@ def tell(voice: Voice, direction: Direction) -> Story:
         chart=charts.direction_chart(
             direction, voice.measure, [sentences.type_label(variables, k) for k in kinds]
         ),
-        counts=voice.counts.removeprefix("the "),
+        counts=voice.caption,
         dial=dial,
         moderator=kinds[0].feature if kinds else None,
     )

@@ -58,8 +58,7 @@ def figure(
         analysis.recommendation.parameters.get(finding.feature) if explains_advice else None,
         supported=sentences.supported(finding),
     )
-    counts = voice.counts.removeprefix("the ")
-    return Figure(chart, finding, counts, split.moderator if split else None)
+    return Figure(chart, finding, voice.caption, split.moderator if split else None)
 
 
 def outcome_figures(analysis: Analysis, voice: Voice, room: Room) -> list[Figure | None]:

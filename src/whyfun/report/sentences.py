@@ -103,6 +103,11 @@ class Voice:
         aim = f" (goal: {self._target})" if self._target and self.measure.kind == "mean" else ""
         return wording.measured(self.outcome, self.measure) + aim
 
+    @property
+    def caption(self) -> str:
+        """`counts`, as the title of an axis or a readout."""
+        return self.counts.removeprefix("the ")
+
     def _figures(self, move: Move, causal: bool) -> str:
         return move.figures(wording.measured(self.outcome, self.measure), self.measure, causal)
 

@@ -104,7 +104,7 @@ def _readout(analysis: Analysis, key: str) -> dict[str, Any]:
     return {
         "name": key,
         "kind": measure.kind,
-        "counts": Voice(analysis, outcome, measure).counts.removeprefix("the "),
+        "counts": Voice(analysis, outcome, measure).caption,
         "counted": counted,
         "labels": [wording.value(outcome, option) for option in outcome.options],
     }
